@@ -2,7 +2,6 @@
 
 import pytest
 
-from gpucheck.evidence import labels
 from tests.support.packages import LINUX, cuda_runtime, torch_releases, wheel
 
 ARM = "cp312-cp312-manylinux_2_28_aarch64"
@@ -153,18 +152,30 @@ def test_findings_across_packages(server, check, built, errors, warnings):
     assert (run.codes(), run.codes("warning")) == (errors, warnings)
 
 
+@pytest.mark.parametrize("version", ["2.9.1+cu128", "2.8.0.dev20250401+cu128", "2.7.0rc3"])
+def test_an_exact_pin_on_torch_fits_that_torch(server, check, version):
+    server.add(wheel("torch", version, LINUX), wheel("torchvision", "0.24.1", LINUX, requires=[f"torch=={version}"]))
+    assert check("torchvision", "--gpu", "H100", "--driver", "570").outcome == (0, set())
+
+
 @pytest.mark.parametrize(
-    ("specifier", "version"),
+    ("label", "torch", "fits"),
     [
-        ("==12.8.*", "12.8"),
-        ("==12.*", "12"),
-        (">=12.1,<13", "12"),
-        (">=12", ""),
-        (">=10.2,<10.3.0a0", "10.2"),
-        ("~=12.6.0", "12.6"),
-        ("11.8.*", "11.8"),
-        (">=11,<13", ""),
+        ("cu121torch240", "2.4.1", True),
+        ("cu121torch240", "2.5.1", False),
+        ("torch251cu124", "2.5.1", True),
+        ("torch1130", "1.13.1", True),
+        ("pt113", "1.13.1", True),
+        ("pt210", "2.10.0", True),
+        ("pt210", "2.1.0", False),
+        ("torch210", "2.1.0", True),
+        ("torch210", "2.10.0", True),
+        ("torch210cu128", "2.1.0", False),
+        ("torch2100", "2.10.0", True),
+        ("torch200", "2.0.1", True),
+        ("pt2.4.0cu121", "2.5.1", False),
     ],
 )
-def test_how_much_of_a_version_a_specifier_fixes(specifier, version):
-    assert labels.pinned_version(specifier) == version
+def test_a_label_names_the_torch_of_an_extension(server, check, label, torch, fits):
+    server.add(wheel("torch", torch, LINUX), wheel("ext", f"1+{label}", LINUX))
+    assert ("torch-abi" not in check("torch", "ext", "--gpu", "none").codes()) == fits

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 
 from gpucheck.conda import specs
 from gpucheck.data.packages import is_runtime
-from gpucheck.evidence import labels
 from gpucheck.model.binary import Target
 from gpucheck.model.finding import Code, Finding
 from gpucheck.model.machine import OS_NAMES, Machine, Python
@@ -86,7 +85,7 @@ def _system_faults(dependency: Dependency, machine: Machine, *, is_required: boo
 def _gpu_faults(package: Package, dependency: Dependency, machine: Machine) -> Iterator[Fault]:
     """Where the solver refuses a record and the shared rules would not object."""
     cards = sorted(Target(gpu.arch).number for gpu in machine.gpus_of("nvidia") if gpu.arch)
-    lowest = labels.lower_bound(dependency.specifier)
+    lowest = dependency.admitted.lowest
     if machine.gpus is not None and not machine.gpus_of("nvidia") and not machine.cuda:
         if dependency in package.requires and is_runtime(package.name, "conda"):
             yield Fault(Code.NO_GPU, "an NVIDIA driver (__cuda)", "no NVIDIA GPU")
@@ -103,7 +102,7 @@ def _python_faults(dependency: Dependency, python: Python) -> Iterator[Fault]:
     # conda brings its own interpreter, so any patch release of the minor will do.
     versions = (minor, *(f"{minor}.{patch}" for patch in range(_MAX_PATCH)))
     if not any(specs.allows(dependency.name, dependency.specifier, version) for version in versions):
-        yield Fault(Code.PYTHON_VERSION, f"Python {labels.pinned_version(part) or part}", minor)
+        yield Fault(Code.PYTHON_VERSION, f"Python {dotted(dependency.admitted.series) or part}", minor)
     elif dependency.name == "python_abi" and "cp" in (build := dependency.specifier.partition(" ")[2]):
         if python.implementation != "cpython" or build.endswith("t") != python.free_threaded:
             yield Fault(Code.PYTHON_ABI, f"the ABI {build.lstrip('*_')}", python.label)

@@ -7,7 +7,6 @@ from gpucheck.conda import fit, specs
 from gpucheck.conda.solver import Record
 from gpucheck.conda.specs import Spec
 from gpucheck.documents import expecting
-from gpucheck.evidence import labels
 from gpucheck.evidence.declared import declared_needs
 from gpucheck.model.conda_record import dependency, package_of_record
 from gpucheck.model.finding import Code, Finding
@@ -30,7 +29,7 @@ def choose(
         matching = [(record, package_of_record(record)) for record in own if specs.matches(spec.text, record)]
         if not matching:
             return Install(findings=(not_found(spec, own),))
-        majors = {labels.lower_bound(dependency(pin.text).specifier)[:1] for pin in pins}
+        majors = {dependency(pin.text).admitted.lowest[:1] for pin in pins}
         matching = [pair for pair in matching if not majors or _toolkit(pair[1])[:1] in {(), *majors}] or matching
         matching.sort(key=lambda pair: _preference(*pair), reverse=True)
 
@@ -75,7 +74,7 @@ def _python_gap(package: Package, machine: Machine) -> int:
     """For a build that does not fit the machine's Python, how many minors it is off by."""
     if all(fault.code is not Code.PYTHON_VERSION for fault in fit.faults(package, machine)):
         return 0
-    bounds = (labels.lower_bound(d.specifier.partition(" ")[0]) for d in package.requires if d.name == "python")
+    bounds = (d.admitted.lowest for d in package.requires if d.name == "python")
     return min((abs(bound[1] - machine.python.version[1]) for bound in bounds if len(bound) > 1), default=0)
 
 
@@ -89,6 +88,6 @@ def _lacking_cuda(package: Package, machine: Machine) -> tuple[int, ...] | None:
     toolkit = _toolkit(package)
     if machine.gpus is not None and not machine.gpus_of("nvidia") and not machine.cuda:
         return toolkit if package.depends_on("__cuda") else None
-    bounds = [labels.lower_bound(d.specifier) for d in package.requires + package.constrains if d.name == "__cuda"]
+    bounds = [d.admitted.lowest for d in package.requires + package.constrains if d.name == "__cuda"]
     needed = max([*bounds, lowest_cuda(".".join(map(str, toolkit))) if toolkit else ()])
     return needed if machine.cuda and numbers(machine.cuda) < needed else None

@@ -11,7 +11,6 @@ from gpucheck.model.package import Dependency, Package
 from gpucheck.text import clip, dotted, numbers
 
 _BUILD_FOLDER = re.compile(r"/(cu\d{3}|cuda\d+\.\d|rocm\d[\d.]*|cpu|xpu)(?=[/-])")
-_TORCH_LABEL = re.compile(r"torch(\d+\.\d+)|(?<![a-z])(?:pt|torch)(\d)(\d{1,2})(?![\d.])")
 _CONDA_CUDA_LIBRARY = re.compile(
     r"cuda-(cudart|nvrtc|version)|cudatoolkit|pytorch-cuda|libcu(blas|fft|solver|sparse)|cudnn"
 )
@@ -52,8 +51,8 @@ def _from_labels(package: Package) -> Iterator[Need]:
         yield Need(kind=label[0], value=label[1], source=Source.METADATA, evidence=f"the version {package.version}")
     if label := labels.in_label(package.build):
         yield Need(kind=label[0], value=label[1], source=Source.METADATA, evidence=f"the build {package.build}")
-    if torch := _TORCH_LABEL.search(local):
-        version = torch[1] or f"{torch[2]}.{torch[3]}"
+    if releases := labels.torch_releases(local):
+        version = " or ".join(map(dotted, releases))
         yield Need(
             kind=NeedKind.TORCH, value=version, source=Source.METADATA, evidence=f"the version {package.version}"
         )
@@ -78,7 +77,7 @@ def _from_requirements(package: Package) -> Iterator[Need]:
         yield Need(kind=NeedKind.CUDA, value=cuda, source=Source.METADATA, evidence=str(dependency))
     for dependency in package.requires:
         if tables.in_group(dependency.name, "rocm_runtime"):
-            version = labels.pinned_version(dependency.specifier)
+            version = dotted(dependency.admitted.series)
             yield Need(kind=NeedKind.ROCM, value=version, source=Source.METADATA, evidence=str(dependency))
     devices = {match[1] for d in package.requires if (match := re.search(r"-device-(gfx[0-9a-f]+)$", d.name))}
     if devices:
@@ -97,13 +96,13 @@ def _required_cuda(package: Package, dependency: Dependency) -> str | None:
         return None
     if not tables.is_runtime(name, package.ecosystem):
         return None
-    cuda = runtime_cuda(name, labels.pinned_version(dependency.specifier))
+    cuda = runtime_cuda(name, dotted(dependency.admitted.series))
     return cuda or "" if package.ecosystem == "conda" else cuda
 
 
 def _virtual_packages(package: Package) -> Iterator[Need]:
     for dependency in package.requires + package.constrains:
-        bound = labels.lower_bound(dependency.specifier) if dependency.name.startswith("__cuda") else ()
+        bound = dependency.admitted.lowest if dependency.name.startswith("__cuda") else ()
         if dependency.name == "__cuda" and bound:
             yield Need(kind=NeedKind.DRIVER, value=dotted(bound[:2]), source=Source.METADATA, evidence=str(dependency))
         if dependency.name == "__cuda_arch" and bound:

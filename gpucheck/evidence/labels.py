@@ -1,16 +1,18 @@
-"""Reads the CUDA and ROCm versions that names, local versions and specifiers spell."""
+"""Reads the CUDA, ROCm and torch versions that names and local versions spell."""
 
 import re
 
+from gpucheck.data.packages import pytorch_index
 from gpucheck.model.need import NeedKind
-from gpucheck.text import dotted, numbers
+from gpucheck.text import dotted
 
 Label = tuple[NeedKind, str]
 CUDA_IN_NAME = re.compile(r"(?<=-)(cu|cuda)(\d{2,3})(x?)(?=-|$)")
 _ROCM_IN_NAME = re.compile(r"(?<=-)rocm-?(\d+(?:-\d+)?)?(?=-|$)")
 _CUDA_IN_LABEL = re.compile(r"(?:(?<![a-z])|(?<=git))cu(?:da)?[_-]?(\d{1,2}\.\d(?!\d)|\d{2,3})(?!\d)")
 _ROCM_IN_LABEL = re.compile(r"(?<![a-z])(?:rocm|hip)(?:sdk)?[_-]?(\d{1,3}(?:\.\d{1,2}){0,2})?")
-_CLAUSE = re.compile(r"(===?|~=|>=?|<=?|!=|=)?\s*(\d[\d.]*)")
+_TORCH_IN_LABEL = re.compile(r"(torch|(?<![a-z])py?t)[._-]?(?:([12])\.(\d{1,2})(?!\d)|([12])(\d{1,3})(?!\d))")
+_LAST_TORCH_MINOR, _LAST_TORCH_PATCH = 19, 2  # past these, digits are not read that way
 
 
 def cuda_version(digits: str) -> str | None:
@@ -52,25 +54,23 @@ def in_label(label: str) -> Label | None:
     return None
 
 
-def lower_bound(specifier: str) -> tuple[int, ...]:
-    clauses = _CLAUSE.findall(specifier.partition("|")[0])
-    return max((numbers(version) for sign, version in clauses if sign[:1] not in ("<", "!")), default=())
+def torch_releases(label: str) -> tuple[tuple[int, int], ...]:
+    """The releases of torch that a local version may mean: `torch2.4`, `pt24` and `torch240` are all 2.4.
 
-
-def pinned_version(specifier: str) -> str:
-    """As much of major.minor as a pip or conda specifier fixes: all of `==12.8.*`, the major of `>=12.1,<13`."""
-    lowest = lower_bound(specifier)
-    if not lowest or "|" in specifier:
-        return ""
-    fixed = 0
-    for sign, text in _CLAUSE.findall(specifier):
-        version = numbers(text)
-        if sign in ("", "=", "==", "==="):
-            fixed = max(fixed, len(version))
-        elif sign == "~=":
-            fixed = max(fixed, len(version) - 1)
-        elif sign.startswith("<"):
-            limit = (*version, 0, 0)[:3] if sign == "<" else (*version, 0, 0, 1)[:4]
-            major, minor = (*lowest, 0)[:2]
-            fixed = max(fixed, 2 if limit <= (major, minor + 1, 0) else 1 if limit <= (major + 1, 0, 0) else 0)
-    return dotted((*lowest, 0)[: min(fixed, 2)])
+    `torch210` is 2.1.0 to some makers and 2.10 to others, so it gives both unless its CUDA settles that.
+    """
+    match = _TORCH_IN_LABEL.search(label)
+    if match is None:
+        return ()
+    if match[2]:
+        return ((int(match[2]), int(match[3])),)
+    major, digits = int(match[4]), match[5]
+    readings = []
+    if digits == str(int(digits)) and int(digits) <= _LAST_TORCH_MINOR:
+        readings.append((major, int(digits)))
+    omits_patch = bool(readings) and match[1] == "pt"  # as PyG's wheels do
+    if digits[1:] and int(digits[-1]) <= _LAST_TORCH_PATCH and not omits_patch:
+        readings.append((major, int(digits[:-1])))
+    builds = pytorch_index()["builds"]
+    with_this_cuda = [one for one in readings if any(build in label for build in builds.get(dotted(one), ()))]
+    return tuple(sorted(with_this_cuda or readings))

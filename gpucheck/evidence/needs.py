@@ -12,6 +12,7 @@ from gpucheck.evidence.from_binaries import binary_needs
 from gpucheck.model.machine import Platform
 from gpucheck.model.need import BACKENDS, Need, NeedKind, Source, Use, backend, of_kind
 from gpucheck.model.package import Package, by_name
+from gpucheck.text import dotted
 
 _GPU_KINDS = (NeedKind.CUDA, NeedKind.ROCM)
 
@@ -89,12 +90,12 @@ def _from_unresolved_requirements(package: Package, install: Mapping[str, Packag
 
 def _from_torch_pin(package: Package, found: list[Need]) -> list[Need]:
     """An extension that calls torch's C++ and pins one release of it is built for that release."""
-    pins = (d for d in package.requires if d.name == "torch" and "." in labels.pinned_version(d.specifier))
+    pins = (d for d in package.requires if d.name == "torch" and len(d.admitted.series) == 2)
     pin, known = next(pins, None), tables.known(package.name)
     links_torch = any(need.kind is NeedKind.LIBRARY and libraries.belongs(need.value, "torch") for need in found)
     if pin is None or not (links_torch or (known and known.follows)) or of_kind(found, NeedKind.TORCH):
         return []
-    value = labels.pinned_version(pin.specifier)
+    value = dotted(pin.admitted.series)
     return [Need(kind=NeedKind.TORCH, value=value, source=Source.METADATA, evidence=f"it requires {pin}")]
 
 

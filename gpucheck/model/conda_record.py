@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from gpucheck.documents import expecting
 from gpucheck.model.artifact import Artifact, FileName, Kind
-from gpucheck.model.package import Dependency, Package
+from gpucheck.model.package import CondaDependency, Dependency, Package
 
 CONDA_SUFFIXES = (".conda", ".tar.bz2")
 _SPEC = re.compile(r"(?:\S*::)?([\w.+-]+)\s*(.*)", re.DOTALL)
@@ -19,7 +19,7 @@ def dependency(spec: str) -> Dependency:
     if match is None:
         raise ValueError(f"{spec!r} is no conda spec")
     in_brackets = re.match(r"""\[.*?version=["']?([^"'\]]+)""", match[2])
-    return Dependency(match[1].lower(), in_brackets[1] if in_brackets else match[2].partition("[")[0].strip())
+    return CondaDependency(match[1].lower(), in_brackets[1] if in_brackets else match[2].partition("[")[0].strip())
 
 
 def record_of_url(url: str) -> dict[str, Any]:

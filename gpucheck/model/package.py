@@ -8,6 +8,7 @@ from gpucheck.model.artifact import Artifact
 from gpucheck.model.binary import Contents
 from gpucheck.model.finding import Finding, Location
 from gpucheck.model.need import Need
+from gpucheck.model.versions import Admitted, admitted_by_conda, admitted_by_pip
 
 
 class Dependency(NamedTuple):
@@ -18,6 +19,20 @@ class Dependency(NamedTuple):
     def __str__(self) -> str:
         gap = "" if self.specifier[:1] in "<>=!~" else " "
         return f"{self.name}{gap}{self.specifier}"
+
+    @property
+    def admitted(self) -> Admitted:
+        return admitted_by_pip(self.specifier)
+
+
+class CondaDependency(Dependency):
+    """A dependency whose specifier is in conda's syntax."""
+
+    __slots__ = ()
+
+    @property
+    def admitted(self) -> Admitted:
+        return admitted_by_conda(self.specifier)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

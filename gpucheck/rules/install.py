@@ -87,7 +87,7 @@ def _unknown_libc(packages: Sequence[Package], machine: Machine) -> Iterator[Fin
     for package in packages:
         tagged = map(parse_platform, package.artifact.name.platforms if package.artifact and package.fits else ())
         floors.append(min(((p.libc, p.version) for p in tagged if p and p.libc and p.version), default=None))
-        glibc = (numbers(d.specifier.lstrip(">=")) for d in package.requires if d.name == "__glibc")
+        glibc = (d.admitted.lowest for d in package.requires if d.name == "__glibc")
         floors += [("glibc", version) for version in glibc if version]
     if highest := max(filter(None, floors), default=None):
         yield not_checked(

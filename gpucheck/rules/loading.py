@@ -159,7 +159,7 @@ def _supplies(wheel: Dependency, name: str) -> bool:
     supplier = libraries.supplier(name) if wheel.name.startswith(("nvidia", "cu")) else None
     if supplier is None:
         return False
-    version = numbers(wheel.specifier.lstrip("=~>"))
+    version = wheel.admitted.series
     if wheel.name == "cuda-toolkit":
         fits = not version or not supplier.cuda_majors or version[0] in supplier.cuda_majors
         return fits and not wheel.extras.isdisjoint({supplier.extra, "all"})
@@ -169,7 +169,7 @@ def _supplies(wheel: Dependency, name: str) -> bool:
         return False
     if supplier.cuda_majors:
         return major in supplier.cuda_majors
-    return not (version and wheel.specifier.startswith("==")) or libraries.parse(name).major in (None, version[0])
+    return not version or libraries.parse(name).major in (None, version[0])
 
 
 def extra_supplying(package: Package, name: str) -> str | None:

@@ -76,7 +76,7 @@ def _torch_labels(package: Package, torch: Package, platform: Platform) -> Itera
     release = numbers(torch.version)[:2]
     label = next(iter(of_kind(package.needs, NeedKind.TORCH)), None)
     abi = next(iter(of_kind(package.needs, NeedKind.TORCH_ABI)), None)
-    if label and numbers(label.value) != release:
+    if label and release not in map(numbers, label.value.split(" or ")):
         need, built = label, f"torch {label.value}, and the install has torch {torch.version}"
     elif abi and platform.os == "linux" and (has := _abi_of(torch, platform)) not in (None, abi.value):
         need, built = abi, f"the {abi.value} C++ ABI, and torch {torch.version} has the {has} one"

@@ -1,0 +1,67 @@
+"""Which releases a specifier admits. `packaging` answers for pip's specifiers, and rattler for conda's."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+from gpucheck.text import dotted, numbers
+
+_BEYOND_ANY = 10**9
+
+
+class Admitted(NamedTuple):
+    """What the versions that a specifier admits have in common."""
+
+    lowest: tuple[int, ...] = ()  # empty where there is no lower bound
+    series: tuple[int, ...] = ()  # as much of major.minor as they share: (12, 8) for `==12.8.*`, (12,) for `~=12.1`
+
+
+@lru_cache(maxsize=4096)
+def admitted_by_pip(specifier: str) -> Admitted:
+    try:
+        clauses = SpecifierSet(specifier, prereleases=True)
+    except InvalidSpecifier:
+        return Admitted()
+    return _probed((clause.version.removesuffix(".*").removeprefix("v") for clause in clauses), clauses.contains)
+
+
+@lru_cache(maxsize=4096)
+def admitted_by_conda(specifier: str) -> Admitted:
+    """`specifier` is what follows the name in a match spec, and may end with a build string."""
+    import rattler
+    from rattler import exceptions
+
+    try:
+        version_part = rattler.MatchSpec(f"name {specifier}").version or "*"
+        spec = rattler.VersionSpec(version_part)
+        named = re.findall(r"\d\w*(?:[.+]\w+)*", version_part)
+        return _probed(named, lambda version: spec.matches(rattler.Version(version)))
+    except (exceptions.InvalidMatchSpecError, exceptions.InvalidVersionSpecError, exceptions.InvalidVersionError):
+        return Admitted()
+
+
+def _probed(named: Iterable[str], admits: Callable[[str], bool]) -> Admitted:
+    """A specifier changes its answer only at the versions that it names, so asking at and after each is enough."""
+    if admits("0"):
+        return Admitted()
+    probes: dict[str, tuple[int, ...]] = {str(_BEYOND_ANY): (_BEYOND_ANY,)}
+    for version in named:
+        if release := numbers(version):
+            just_after = dotted((*release, 0, 0, 1))
+            probes |= {version: release, just_after: release}
+            probes |= {dotted(successor): successor for successor in _successors(release)}
+    admitted = sorted(release for version, release in probes.items() if admits(version))
+    if not admitted:
+        return Admitted()
+    first, last = (*admitted[0], 0)[:2], (*admitted[-1], 0)[:2]
+    series = next(first[:length] for length in (2, 1, 0) if first[:length] == last[:length])
+    return Admitted(admitted[0], series)
+
+
+def _successors(release: tuple[int, ...]) -> Iterable[tuple[int, ...]]:
+    """The next major, the next minor, and so on."""
+    padded = (*release, 0)
+    return ((*padded[:place], padded[place] + 1) for place in range(len(padded)))
