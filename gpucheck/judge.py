@@ -28,12 +28,12 @@ from gpucheck.model.request import Request
 from gpucheck.model.wanted import Sources, Wanted
 from gpucheck.net.client import Client
 from gpucheck.pypi.candidates import Candidate, Reader, of_project
-from gpucheck.pypi.choice import Chooser
+from gpucheck.pypi.file_selection import FileSelector
 from gpucheck.pypi.filenames import parse_version
 from gpucheck.pypi.finder import Finder, Policy, Present, Veto
 from gpucheck.pypi.index import Indexes
 from gpucheck.pypi.saved import Saved
-from gpucheck.rules import install as rules
+from gpucheck.rules import run as rules
 from gpucheck.rules.gate import Gate
 from gpucheck.rules.root_causes import with_chains
 from gpucheck.tasks import Memo, parallel
@@ -42,7 +42,7 @@ from gpucheck.text import numbers
 if TYPE_CHECKING:
     from gpucheck.conda.install import Conda
     from gpucheck.config.condarc import CondaConfig
-    from gpucheck.pypi.installed import Environment
+    from gpucheck.environment.site_packages import Environment
 
 
 class Setting(NamedTuple):
@@ -113,14 +113,14 @@ class Judge:
         refusals = tuple(python_refusals(wanted, machine))
         install += Install(findings=(*wanted.notes, *refusals))
         indexes = self.indexes(machine)
-        chooser, markers = Chooser(machine, indexes.sources), Markers(machine)
+        selector, markers = FileSelector(machine, indexes.sources), Markers(machine)
         # A lock file says nothing of a Python that it does not cover.
         for lock in () if refusals else wanted.locks:
             from gpucheck.pypi.locked import LockedFiles, clashes
 
             selection, reader = lock.select(machine), Reader(self._store, complete, best_effort=False, no_deps=True)
             entries = [entry for entry in selection.entries if entry.package.ecosystem == "pypi"]
-            picked = LockedFiles(indexes, chooser, reader, markers).install(entries, has_edges=lock.has_edges)
+            picked = LockedFiles(indexes, selector, reader, markers).install(entries, has_edges=lock.has_edges)
             install += picked + Install(findings=(*selection.findings, *clashes(install, picked)))
         if wanted.entries:
             from gpucheck.pypi.hashes import hash_faults
@@ -131,7 +131,7 @@ class Judge:
             no_deps = indexes.sources.no_deps
             policy = Policy(no_deps=no_deps, upgrade=request.upgrade, present=present, veto=veto)
             reader = Reader(self._store, complete, best_effort=bool(self.setting.saved), no_deps=no_deps)
-            resolved = Resolution(Finder(wanted, indexes, chooser, reader, markers, policy), explain=explain).install()
+            resolved = Resolution(Finder(wanted, indexes, selector, reader, markers, policy), explain=explain).install()
             resolved += Install(findings=tuple(hash_faults(wanted, resolved, indexes.sources) if explain else ()))
             is_from_index = any(not entry.requirement.url for entry in wanted.entries)
             install += replace(resolved, sources=indexes.named_sources() if is_from_index else ())
@@ -167,7 +167,7 @@ class Judge:
         return lambda name: given.get(name) or (environment.candidate(name) if environment else None)
 
     def _installed(self, wanted: Wanted, machine: Machine) -> Install:
-        from gpucheck.pypi.installed_check import as_installed
+        from gpucheck.environment.selection import as_installed
 
         interpreter = self.setting.interpreter
         if self._environment is None or interpreter is None:
@@ -187,7 +187,7 @@ class Judge:
 
     @cached_property
     def _environment(self) -> "Environment | None":
-        from gpucheck.pypi.installed import Environment
+        from gpucheck.environment.site_packages import Environment
 
         interpreter = self.setting.interpreter
         return Environment(interpreter.prefix, interpreter.sites) if interpreter else None

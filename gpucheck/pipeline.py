@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 
 from gpucheck.config import installer
-from gpucheck.documents import MAX_FILE_BYTES
 from gpucheck.errors import FetchError, InputError
 from gpucheck.evidence.inspection import Progress, no_progress
 from gpucheck.inputs import targets
@@ -20,6 +19,7 @@ from gpucheck.model.request import Request
 from gpucheck.model.wanted import Wanted
 from gpucheck.net import cache
 from gpucheck.net.client import Client
+from gpucheck.parsing import MAX_FILE_BYTES
 from gpucheck.rules.gate import Gate
 from gpucheck.tasks import Task
 from gpucheck.text import clip, counted, size_text

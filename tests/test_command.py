@@ -3,7 +3,7 @@
 import pytest
 
 import gpucheck
-from gpucheck.rules import install
+from gpucheck.rules import run as rules
 from tests.support.native import elf, fatbin
 from tests.support.packages import LINUX, sdist, torch_releases, wheel
 
@@ -55,7 +55,7 @@ def test_incompatible_outranks_unknown_which_outranks_needs_build(index, check):
 
 
 def test_a_crash_is_unknown_and_still_json(index, command, monkeypatch):
-    monkeypatch.setattr(install, "RULES", [lambda subject: 1 / 0])
+    monkeypatch.setattr(rules, "RULES", [lambda subject: 1 / 0])
     run = command("torch", *OLD_DRIVER, "--format", "json")
     assert (run.exit, run.json["verdict"], run.err) == (4, "unknown", "")
 

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from gpucheck.binary import device_code, linkage
-from gpucheck.binary.device_code import Container
+from gpucheck.binary import gpu_containers, linkage
+from gpucheck.binary.gpu_containers import Container
 from gpucheck.binary.linkage import Linkage
 from gpucheck.binary.window import Damaged, Follower, MappedWindow, StreamWindow, run_on
 from gpucheck.binary.zips import STEP, Inflow, SampleEnd
@@ -31,7 +31,7 @@ def from_stream(
         if not window.at(0, 4).startswith(_MAGICS):
             return Library(path=path, size=size, complete=True)
         general = 0
-        for container in device_code.containers(window):
+        for container in gpu_containers.containers(window):
             found.append(container)
             general += container.has_kernels and CodeGroup(tuple(container.targets)).is_general
             is_special = not general and len(found) >= ENOUGH_CONTAINERS
@@ -67,7 +67,7 @@ def _from_mapped(path: str, mapped: mmap.mmap) -> Library | None:
         found = [
             container
             for start, end in spans
-            for container in device_code.containers(MappedWindow(mapped, min(end, len(mapped))), start)
+            for container in gpu_containers.containers(MappedWindow(mapped, min(end, len(mapped))), start)
         ]
         return _library(path, len(mapped), run_on(mapped, linkage.parse()), found, complete=True, damage=None)
     except Damaged as error:

@@ -9,7 +9,7 @@ from gpucheck.model.finding import Code, Finding
 from gpucheck.model.machine import OS_NAMES, Machine, Python
 from gpucheck.model.package import Dependency, Package
 from gpucheck.model.platforms import conda_subdir, parse_platform
-from gpucheck.rules.fit import Fault
+from gpucheck.rules.compatibility.wheel import Fault
 from gpucheck.text import dotted, numbers
 
 _SYSTEMS = {

@@ -6,11 +6,10 @@ from dataclasses import replace
 from gpucheck.binary import conda_package
 from gpucheck.binary.store import Store
 from gpucheck.conda import channels, records, specs
-from gpucheck.conda.solver import Solver
-from gpucheck.conda.solving import Solving
+from gpucheck.conda.diagnose import Solving
 from gpucheck.conda.specs import Spec
+from gpucheck.conda.worker_client import Solver
 from gpucheck.config.condarc import CondaConfig
-from gpucheck.documents import expecting
 from gpucheck.errors import FetchError
 from gpucheck.model.artifact import Artifact, FileName, Kind
 from gpucheck.model.conda_record import CONDA_SUFFIXES, package_of_record, records_in
@@ -18,8 +17,9 @@ from gpucheck.model.finding import Code, Finding, Location, fetch_failure, not_c
 from gpucheck.model.machine import Machine
 from gpucheck.model.package import Install, Package
 from gpucheck.model.request import Request
-from gpucheck.model.wanted import CondaEntry, Wanted
+from gpucheck.model.wanted import CondaRequirement, Wanted
 from gpucheck.net.urls import file_name, is_url
+from gpucheck.parsing import expecting
 from gpucheck.pypi.saved import Saved
 from gpucheck.text import listed
 
@@ -60,7 +60,7 @@ class Conda:
             install += Install(findings=tuple(not_checked(note, package.name) for package in install.packages))
         return install
 
-    def _file(self, entry: CondaEntry, machine: Machine) -> Install:
+    def _file(self, entry: CondaRequirement, machine: Machine) -> Install:
         name = FileName(
             text=file_name(entry.spec), kind=Kind.CONDA, project=file_name(entry.spec).rsplit("-", 2)[0], version=None
         )
@@ -103,7 +103,7 @@ class Conda:
             if spec.channel and len(urls := channels.addresses(spec.channel, config)) == 1
         }
         priority = config.priority if found.urls[1:] else "flexible"
-        pinned = [specs.parse(CondaEntry(text, Location(".condarc"))).text for text in config.pinned]
+        pinned = [specs.parse(CondaRequirement(text, Location(".condarc"))).text for text in config.pinned]
         solver = self._solvers[found.urls]
         solving = Solving(solver, machine, channel_of, priority=priority, pinned=pinned, pin_python=pin_python)
         try:

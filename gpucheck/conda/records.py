@@ -4,17 +4,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from gpucheck.conda import fit, specs
-from gpucheck.conda.solver import Record
 from gpucheck.conda.specs import Spec
-from gpucheck.documents import expecting
+from gpucheck.conda.worker_client import Record
 from gpucheck.evidence.declared import declared_needs
 from gpucheck.model.conda_record import dependency, package_of_record
 from gpucheck.model.finding import Code, Finding
 from gpucheck.model.machine import Machine
 from gpucheck.model.need import NeedKind, backend
 from gpucheck.model.package import Install, Package
+from gpucheck.parsing import expecting
+from gpucheck.rules.compatibility.wheel import distance
 from gpucheck.rules.driver import lowest_cuda
-from gpucheck.rules.fit import distance
 from gpucheck.text import listed, numbers
 
 TOOLKIT_PINS = ("cuda-version", "cudatoolkit")

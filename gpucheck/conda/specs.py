@@ -12,7 +12,7 @@ from gpucheck.errors import InputError
 from gpucheck.model.machine import Machine
 from gpucheck.model.markers import reduced
 from gpucheck.model.platforms import conda_subdir
-from gpucheck.model.wanted import CondaEntry
+from gpucheck.model.wanted import CondaRequirement
 from gpucheck.text import clip
 
 _INVALID = (
@@ -29,10 +29,10 @@ class Spec(NamedTuple):
     name: str
     text: str  # without its channel
     channel: str | None
-    entry: CondaEntry
+    entry: CondaRequirement
 
 
-def parse(entry: CondaEntry) -> Spec:
+def parse(entry: CondaRequirement) -> Spec:
     channel, _, text = entry.spec.strip().rpartition("::")
     if in_brackets := re.search(r"""channel=["']?([^,"'\]]+)["']?,? ?""", text):
         channel, text = in_brackets[1], text.replace(in_brackets[0], "").replace("[]", "")

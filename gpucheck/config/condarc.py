@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from gpucheck.documents import as_text, as_texts, expecting, parse_yaml, read_text
 from gpucheck.errors import InputError
 from gpucheck.machine import values
 from gpucheck.model.machine import Gpu, Machine
+from gpucheck.parsing import as_text, as_texts, expecting, parse_yaml, read_text
 from gpucheck.text import numbers
 
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from gpucheck.documents import expecting, line_of, parse_toml, read_text
 from gpucheck.errors import InputError
 from gpucheck.net.urls import is_url
+from gpucheck.parsing import expecting, line_of, parse_toml, read_text
 
 _PATHS = ("machine", "requirement", "constraint", "metadata", "find_links", "cache_dir")
 

@@ -9,7 +9,7 @@ from gpucheck.data.packages import pytorch_index
 from gpucheck.model.machine import Machine
 from gpucheck.model.request import Installer, Request
 from gpucheck.model.wanted import IndexPin, Limits, Sources, Wanted
-from gpucheck.net.settings import Settings
+from gpucheck.net.settings import HttpSettings
 from gpucheck.net.urls import to_url
 from gpucheck.text import numbers
 
@@ -17,7 +17,7 @@ from gpucheck.text import numbers
 class Configuration(NamedTuple):
     installer: Installer
     sources: Sources
-    settings: Settings
+    settings: HttpSettings
     limits: Limits
 
 

@@ -4,11 +4,11 @@ import os
 import sys
 from pathlib import Path
 
-from gpucheck.documents import read_text
 from gpucheck.errors import InputError
 from gpucheck.model.wanted import Limits, Sources
-from gpucheck.net.settings import Settings
+from gpucheck.net.settings import HttpSettings
 from gpucheck.net.urls import to_url
+from gpucheck.parsing import read_text
 
 _FLAGS = ("no-index", "pre", "prefer-binary", "no-deps", "require-hashes")
 _PLACES = ("index-url", "extra-index-url", "find-links")
@@ -16,7 +16,7 @@ _WORDS = ("trusted-host", "no-binary", "only-binary", "all-releases", "only-fina
 _ALIASES = {"default-timeout": "timeout", "pypi-url": "index-url", "no-dependencies": "no-deps"}
 
 
-def load(prefix: Path | None) -> tuple[Sources, Settings, Limits]:
+def load(prefix: Path | None) -> tuple[Sources, HttpSettings, Limits]:
     values = _values(prefix)
     sources = Sources()
     for option in _PLACES:
@@ -33,8 +33,8 @@ def load(prefix: Path | None) -> tuple[Sources, Settings, Limits]:
 
         sources.uploaded_before[":all:"] = cutoff.parse("pip's uploaded-prior-to", age, includes_the_day=False)
     bundles = (values.get("cert"), *map(os.environ.get, ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")))
-    defaults = Settings()
-    settings = Settings(
+    defaults = HttpSettings()
+    settings = HttpSettings(
         timeout=number("pip's timeout", values.get("timeout")) or defaults.timeout,
         retries=min(int(number("pip's retries", values.get("retries", str(defaults.retries)))), defaults.retries),
         proxy=values.get("proxy"),

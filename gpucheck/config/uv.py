@@ -12,18 +12,18 @@ from packaging.utils import canonicalize_name
 
 from gpucheck.config import cutoff
 from gpucheck.config.pip import number
-from gpucheck.documents import as_list, as_text, as_texts, expecting, parse_toml, read_text
 from gpucheck.errors import InputError
 from gpucheck.model.finding import Location
 from gpucheck.model.wanted import Limits, Sources
-from gpucheck.net.settings import Settings
+from gpucheck.net.settings import HttpSettings
 from gpucheck.net.urls import to_url
+from gpucheck.parsing import as_list, as_text, as_texts, expecting, parse_toml, read_text
 
 _STRATEGIES = ("first-index", "unsafe-first-match", "unsafe-best-match")
 _TRUE = ("1", "true", "yes", "on")
 
 
-def load(project_folder: Path, *, is_project: bool, direct: Iterable[str]) -> tuple[Sources, Settings, Limits]:
+def load(project_folder: Path, *, is_project: bool, direct: Iterable[str]) -> tuple[Sources, HttpSettings, Limits]:
     """The `pip` table is for `uv pip`, and not for a project. `direct` names what the user asks for."""
     sources = Sources(ignores_python_caps=True, one_hash_requires_all=False)
     scalars: dict[str, Any] = {}
@@ -47,9 +47,9 @@ def load(project_folder: Path, *, is_project: bool, direct: Iterable[str]) -> tu
     if scalars.get("prerelease") in ("allow", "disallow"):
         sources.apply("pre" if scalars["prerelease"] == "allow" else "only-final", ":all:")
     env = os.environ
-    settings = Settings(
+    settings = HttpSettings(
         offline=scalars.get("offline") is True,
-        timeout=number("UV_HTTP_TIMEOUT", env.get("UV_HTTP_TIMEOUT")) or Settings().timeout,
+        timeout=number("UV_HTTP_TIMEOUT", env.get("UV_HTTP_TIMEOUT")) or HttpSettings().timeout,
         ca_bundle=env.get("SSL_CERT_FILE") or env.get("SSL_CERT_DIR") or None,
         client_cert=env.get("SSL_CLIENT_CERT") or None,
         keyring=scalars.get("keyring-provider") == "subprocess",

@@ -15,9 +15,9 @@ from gpucheck.model.conda_record import dependency
 from gpucheck.model.finding import GPU_CODES, Code
 from gpucheck.model.need import NeedKind, Use, backend
 from gpucheck.model.report import Fix
-from gpucheck.model.wanted import CondaEntry, Entry
+from gpucheck.model.wanted import CondaRequirement, UserRequirement
 from gpucheck.rules import loading
-from gpucheck.rules.install import best_build
+from gpucheck.rules.run import best_build
 from gpucheck.text import listed, numbers
 
 _CUDA_MAJOR = re.compile(r"(?:(?<=-)|^)(cu|cuda)1\d(?=x?(-|$))")
@@ -60,8 +60,8 @@ def siblings(problem: Problem) -> Iterator[Fix]:
             return
 
 
-def _sibling_sets(problem: Problem, *, keep_versions: bool) -> Iterator[list[Entry]]:
-    def swapped(entry: Entry, major: int | None) -> Entry:
+def _sibling_sets(problem: Problem, *, keep_versions: bool) -> Iterator[list[UserRequirement]]:
+    def swapped(entry: UserRequirement, major: int | None) -> UserRequirement:
         name = name_of(entry)
         specifier = None if keep_versions else ""
         if entry.requirement.url or entry.of_folder:
@@ -78,7 +78,7 @@ def _sibling_sets(problem: Problem, *, keep_versions: bool) -> Iterator[list[Ent
 
     # A dependency whose GPU support is an extra can be named beside the targets.
     idle = {name for finding in problem.having(Code.CPU_ONLY) for name in (finding.package, *finding.also) if name}
-    pulled = [Entry(Requirement(name)) for name in sorted(idle - set(map(name_of, problem.entries)))]
+    pulled = [UserRequirement(Requirement(name)) for name in sorted(idle - set(map(name_of, problem.entries)))]
     for major in (*_cuda_majors(problem), *([None] if problem.machine.gpus_of("amd") else [])):
         added = [new for old in pulled if (new := swapped(old, major)) is not old and name_of(new) == name_of(old)]
         entries = [*(swapped(entry, major) for entry in problem.entries), *added]
@@ -97,7 +97,7 @@ def missing_runtime(problem: Problem) -> Iterator[Fix]:
     for supplier in map(Requirement, dict.fromkeys(added)):
         own = next((index for index, entry in enumerate(entries) if name_of(entry) == supplier.name), None)
         if own is None:
-            entries.append(Entry(supplier))
+            entries.append(UserRequirement(supplier))
         else:
             old = entries[own].requirement
             entries[own] = changed(entries[own], extras=old.extras | supplier.extras)
@@ -122,7 +122,7 @@ def conda_pins(problem: Problem) -> Iterator[Fix]:
     if not packages:
         return
     if problem.is_partial:
-        specs = [CondaEntry(package.name) for package in packages if not tables.is_runtime(package.name, "conda")]
+        specs = [CondaRequirement(package.name) for package in packages if not tables.is_runtime(package.name, "conda")]
     else:
         specs = problem.conda_specs
     built = [numbers(need.value) for p in packages if (need := backend(p.needs)) and need.kind is NeedKind.CUDA]
@@ -132,11 +132,13 @@ def conda_pins(problem: Problem) -> Iterator[Fix]:
     pins = [f"{toolkit}={problem.machine.cuda}"] if problem.having(Code.PTX_TOO_NEW) else []
     pins += [f"{toolkit}={major}" for major in _cuda_majors(problem) if built and (major,) < max(built)[:1]]
     unpinned = [entry for entry in specs if _conda_name(entry) != toolkit]
-    attempts = [([*unpinned, CondaEntry(pin)], f"Pin {pin}, so that the solver takes builds for it.") for pin in pins]
+    attempts = [
+        ([*unpinned, CondaRequirement(pin)], f"Pin {pin}, so that the solver takes builds for it.") for pin in pins
+    ]
     kind = "cuda" if problem.machine.gpus_of("nvidia") else "cpu"
     if problem.having(Code.CPU_ONLY, Code.NO_GPU) and (kind == "cpu") == bool(built):
         names = {package.chain[0] for package in packages}
-        rebuilt = [CondaEntry(f"{_conda_name(e)}=*=*{kind}*") if _conda_name(e) in names else e for e in specs]
+        rebuilt = [CondaRequirement(f"{_conda_name(e)}=*=*{kind}*") if _conda_name(e) in names else e for e in specs]
         attempts.append((rebuilt, f"Ask for the {kind.upper()} build of {listed(sorted(names))}."))
     for entries, summary in attempts:
         if problem.is_partial or problem.is_solved_by(problem.trial(conda=entries)):
@@ -144,5 +146,5 @@ def conda_pins(problem: Problem) -> Iterator[Fix]:
             return
 
 
-def _conda_name(entry: CondaEntry) -> str:
+def _conda_name(entry: CondaRequirement) -> str:
     return dependency(entry.spec).name if "://" not in entry.spec.rpartition("::")[2] else entry.spec

@@ -16,7 +16,7 @@ from gpucheck.judge import Judge
 from gpucheck.model.finding import Code, Finding, Severity, Verdict
 from gpucheck.model.markers import Markers
 from gpucheck.model.report import Fix, FixKind, Result
-from gpucheck.model.wanted import CondaEntry, Entry, Wanted
+from gpucheck.model.wanted import CondaRequirement, UserRequirement, Wanted
 from gpucheck.net.urls import shown
 from gpucheck.pypi.finder import Veto
 from gpucheck.text import redact
@@ -34,17 +34,21 @@ _OUR_OPTIONS = ("index-url", "extra-index-url", "find-links", "no-index", "pre")
 _FIXABLE_WARNINGS = (Code.CPU_ONLY, Code.MISSING_LIBRARY, Code.PTX_TOO_NEW)
 
 
-def name_of(entry: Entry) -> str:
+def name_of(entry: UserRequirement) -> str:
     return canonicalize_name(entry.requirement.name)
 
 
 def changed(
-    entry: Entry, *, name: str | None = None, extras: Iterable[str] | None = None, specifier: str | None = None
-) -> Entry:
+    entry: UserRequirement,
+    *,
+    name: str | None = None,
+    extras: Iterable[str] | None = None,
+    specifier: str | None = None,
+) -> UserRequirement:
     old = entry.requirement
     new = Requirement(f"{name or old.name}{old.specifier if specifier is None else specifier}")
     new.extras, new.marker = set(old.extras if extras is None else extras), old.marker
-    return Entry(new, entry.location)
+    return UserRequirement(new, entry.location)
 
 
 class Problem:
@@ -72,7 +76,7 @@ class Problem:
         return names | {parent for name in names if name in self.install for parent in self.install[name].chain}
 
     @cached_property
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[UserRequirement]:
         """The user's pip targets that apply on this machine."""
         if not self.is_partial:
             markers = Markers(self.machine)
@@ -80,13 +84,15 @@ class Problem:
         names = dict.fromkeys(name for finding in self.faults for name in (finding.package, *finding.also))
         packages = [self.install[name] for name in names if name in self.install]
         own = [p for p in packages if p.ecosystem == "pypi" and not p.is_project]
-        return [Entry(Requirement(p.name)) for p in [p for p in own if not is_runtime(p.name)] or own[:1]]
+        return [UserRequirement(Requirement(p.name)) for p in [p for p in own if not is_runtime(p.name)] or own[:1]]
 
     @property
-    def conda_specs(self) -> list[CondaEntry]:
+    def conda_specs(self) -> list[CondaRequirement]:
         return self.original.conda
 
-    def wanted(self, entries: Sequence[Entry] | None = None, conda: Sequence[CondaEntry] | None = None) -> Wanted:
+    def wanted(
+        self, entries: Sequence[UserRequirement] | None = None, conda: Sequence[CondaRequirement] | None = None
+    ) -> Wanted:
         base = (
             replace(self.original, locks=[], requires_python=[], python_pin=None) if self.is_partial else self.original
         )
@@ -96,8 +102,8 @@ class Problem:
 
     def trial(
         self,
-        entries: Sequence[Entry] | None = None,
-        conda: Sequence[CondaEntry] | None = None,
+        entries: Sequence[UserRequirement] | None = None,
+        conda: Sequence[CondaRequirement] | None = None,
         veto: Veto | None = None,
     ) -> Result:
         if len(self.entries) > MAX_TARGETS:
@@ -116,7 +122,13 @@ class Problem:
         return trial.verdict is Verdict.COMPATIBLE and not gave_up and not is_left
 
     def pip_fix(
-        self, kind: FixKind, summary: str, entries: Sequence[Entry], *, checked: bool, index: Sequence[str] = ()
+        self,
+        kind: FixKind,
+        summary: str,
+        entries: Sequence[UserRequirement],
+        *,
+        checked: bool,
+        index: Sequence[str] = (),
     ) -> Fix:
         wanted, request = self.original, self.judge.request
         requirements = (*wanted.folders, *(redact(str(entry.requirement)) for entry in entries if not entry.of_folder))

@@ -13,9 +13,9 @@ from gpucheck.model.machine import Machine
 from gpucheck.model.need import Need, NeedKind, backend, of_kind
 from gpucheck.model.package import Package
 from gpucheck.model.report import Fix
-from gpucheck.model.wanted import Entry
-from gpucheck.rules.install import best_build
+from gpucheck.model.wanted import UserRequirement
 from gpucheck.rules.mixing import agree, gpu_builds
+from gpucheck.rules.run import best_build
 from gpucheck.text import dotted, numbers
 
 
@@ -37,7 +37,7 @@ def pytorch_build(problem: Problem) -> Iterator[Fix]:
         return
     family = pytorch_index()["packages"]
 
-    def moved(entry: Entry) -> Entry:
+    def moved(entry: UserRequirement) -> UserRequirement:
         name = name_of(entry)
         if name not in family or name not in problem.install:
             return entry
@@ -47,7 +47,7 @@ def pytorch_build(problem: Problem) -> Iterator[Fix]:
 
     entries = [e for e in problem.entries if not name_of(e).startswith(("nvidia-", "cuda-"))]
     entries = [entry for entry in entries if name_of(entry) in family or not problem.is_partial]
-    entries += [] if "torch" in map(name_of, entries) else [Entry(Requirement("torch"))]
+    entries += [] if "torch" in map(name_of, entries) else [UserRequirement(Requirement("torch"))]
     # That index lacks most other packages; beside the usual one, a local version outranks the bare release.
     option = "--index-url" if all(name_of(entry) in family for entry in entries) else "--extra-index-url"
     what = "the CPU build, which is far smaller," if build == "cpu" else f"the {build} build of torch {minor}"

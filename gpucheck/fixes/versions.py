@@ -14,8 +14,8 @@ from gpucheck.model.finding import GPU_CODES, Code, Verdict
 from gpucheck.model.need import NeedKind, backend, of_kind
 from gpucheck.model.package import Package
 from gpucheck.model.report import Fix, Result
-from gpucheck.model.wanted import Entry
-from gpucheck.rules.install import best_build
+from gpucheck.model.wanted import UserRequirement
+from gpucheck.rules.run import best_build
 from gpucheck.text import listed, numbers
 
 MAX_ROUNDS = 12  # of resolving and reading binaries, for each way of loosening the user's pins
@@ -111,7 +111,7 @@ def _is_named_for_its_fault(problem: Problem, name: str) -> bool:
     return bool(label and label[1] and is_requested and is_about_driver)
 
 
-def _loosenings(problem: Problem) -> Iterator[list[Entry]]:
+def _loosenings(problem: Problem) -> Iterator[list[UserRequirement]]:
     """The user's own pins first; then without those on the packages at fault; then without any.
 
     Runtime wheels that a frozen file lists go with the release that needed them.
@@ -128,7 +128,7 @@ def _loosenings(problem: Problem) -> Iterator[list[Entry]]:
             yield entries
 
 
-def _is_users_own(entry: Entry) -> bool:
+def _is_users_own(entry: UserRequirement) -> bool:
     return not entry.requirement.url and not entry.of_folder
 
 
@@ -158,7 +158,7 @@ def _pinned(problem: Problem, found: Result) -> Fix | None:
         if names in tried:
             continue
         tried.append(names)
-        entries = [*roots, *(Entry(Requirement(f"{name}=={versions[name]}")) for name in names)]
+        entries = [*roots, *(UserRequirement(Requirement(f"{name}=={versions[name]}")) for name in names)]
         if problem.is_solved_by(problem.trial(entries)):
             return _fix(
                 problem, entries, [f"{name} {versions[name]}" for name in map(name_of, entries) if name in moved]
@@ -166,13 +166,13 @@ def _pinned(problem: Problem, found: Result) -> Fix | None:
     return None
 
 
-def _was_dropped(problem: Problem, entry: Entry, versions: dict[str, str]) -> bool:
+def _was_dropped(problem: Problem, entry: UserRequirement, versions: dict[str, str]) -> bool:
     name = name_of(entry)
     is_met = name in versions and entry.requirement.specifier.contains(versions[name], prereleases=True)
     return _is_pulled_runtime(problem, name) and not is_met
 
 
-def _fix(problem: Problem, entries: Sequence[Entry], releases: Sequence[str]) -> Fix:
+def _fix(problem: Problem, entries: Sequence[UserRequirement], releases: Sequence[str]) -> Fix:
     if problem.result.verdict is Verdict.NEEDS_BUILD:
         return problem.pip_fix(
             "wheel", f"Take {listed(releases)}, the newest with a wheel for this machine.", entries, checked=True

@@ -9,18 +9,18 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from gpucheck.documents import as_list, as_text, as_texts, expecting, line_numbers, line_of
 from gpucheck.errors import InputError
 from gpucheck.inputs import requirements
-from gpucheck.inputs.reading import Reading, check_version, locked_file
+from gpucheck.inputs.context import Reading, check_version, locked_file
 from gpucheck.model.conda_record import package_of_record, record_of_url
 from gpucheck.model.finding import Code, Finding, Location
 from gpucheck.model.machine import Machine
 from gpucheck.model.markers import Markers
 from gpucheck.model.package import Dependency, Package
 from gpucheck.model.platforms import conda_subdir
-from gpucheck.model.wanted import CondaEntry, Lock, Locked, Selection
+from gpucheck.model.wanted import CondaRequirement, Lock, Locked, Selection
 from gpucheck.net.urls import to_url
+from gpucheck.parsing import as_list, as_text, as_texts, expecting, line_numbers, line_of
 from gpucheck.pypi import metadata
 from gpucheck.text import listed
 
@@ -72,7 +72,7 @@ def read_environment(path: str, text: str, document: Node, reading: Reading) -> 
                 line, selector = lines.find(as_text(value) if isinstance(value, str) else key)
                 if key and not key.startswith("sel("):
                     raise InputError(f"{Location(path, line)}: {key}: expected a conda spec or a pip section")
-                wanted.conda.append(CondaEntry(value, Location(path, line), key[4:-1] or selector))
+                wanted.conda.append(CondaRequirement(value, Location(path, line), key[4:-1] or selector))
     wanted.tool, wanted.brings_python = "conda", True
 
 
@@ -85,7 +85,7 @@ def read_list(path: str, text: str, reading: Reading) -> None:
         reading.empty_files.append(path)
         return
     if all(line.upper() != "@EXPLICIT" for _, line in lines):
-        wanted.conda += [CondaEntry(line, Location(path, number)) for number, line in lines]
+        wanted.conda += [CondaRequirement(line, Location(path, number)) for number, line in lines]
         return
     entries = []
     for number, line in lines:

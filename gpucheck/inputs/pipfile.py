@@ -5,12 +5,12 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from gpucheck.documents import as_list, as_text, expecting, line_of
-from gpucheck.inputs import poetry_syntax, references
-from gpucheck.inputs.reading import Reading
+from gpucheck.inputs import poetry_syntax, requirement_line
+from gpucheck.inputs.context import Reading
 from gpucheck.model.finding import Location
 from gpucheck.model.wanted import IndexPin
 from gpucheck.net.urls import to_url
+from gpucheck.parsing import as_list, as_text, expecting, line_of
 
 
 def read(path: str, text: str, document: dict[str, Any], reading: Reading) -> None:
@@ -25,6 +25,8 @@ def read(path: str, text: str, document: dict[str, Any], reading: Reading) -> No
                 place = Location(path, line_of(text, f"{name} =", name))
                 where = variant.get("path") or variant.get("file")
                 url = to_url(where, Path(path).parent) if where else None
-                wanted.entries += references.read(poetry_syntax.requirement_text(name, variant, url), reading, place)
+                wanted.entries += requirement_line.read(
+                    poetry_syntax.requirement_text(name, variant, url), reading, place
+                )
                 if "index" in variant:
                     wanted.pins.append(IndexPin(canonicalize_name(name), indexes[variant["index"]]))

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from gpucheck.documents import as_text, as_texts
+from gpucheck.parsing import as_text, as_texts
 from gpucheck.text import dotted, numbers
 
 # A Pipfile can spell a marker as a key.

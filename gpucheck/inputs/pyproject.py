@@ -8,13 +8,13 @@ from typing import Any
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from gpucheck.documents import as_list, as_text, as_texts, expecting, line_of, parse_toml, read_text
 from gpucheck.errors import InputError
 from gpucheck.inputs import poetry_syntax, uv_project
-from gpucheck.inputs.reading import Reading, requirement
+from gpucheck.inputs.context import Reading, requirement
 from gpucheck.model.finding import Location, not_checked
-from gpucheck.model.wanted import Entry, IndexPin, LocalProject
+from gpucheck.model.wanted import IndexPin, LocalProject, UserRequirement
 from gpucheck.net.urls import to_path, to_url
+from gpucheck.parsing import as_list, as_text, as_texts, expecting, line_of, parse_toml, read_text
 from gpucheck.pypi.metadata import for_extra
 
 
@@ -71,7 +71,7 @@ def _pdm_indexes(sources: list[dict[str, Any]]) -> Iterator[tuple[str, str]]:
 
 def of_folder(
     folder: Path, named: Requirement, reading: Reading, place: Location | None, *, workspace: "_Project | None" = None
-) -> list[Entry]:
+) -> list[UserRequirement]:
     """The dependencies of a project that a requirement points to."""
     extras = frozenset(map(canonicalize_name, named.extras))
     if (folder.resolve(), extras) in reading.folders_read:
@@ -101,11 +101,11 @@ def _name_in_setup(folder: Path) -> str | None:
     return canonicalize_name(match[1]) if match else None
 
 
-def _conditional(entry: Entry, parent: Requirement) -> Entry:
+def _conditional(entry: UserRequirement, parent: Requirement) -> UserRequirement:
     return _with_marker(entry, str(parent.marker)) if parent.marker else entry
 
 
-def _with_marker(entry: Entry, marker: str | None) -> Entry:
+def _with_marker(entry: UserRequirement, marker: str | None) -> UserRequirement:
     if not marker:
         return entry
     own = entry.requirement.marker
@@ -141,13 +141,15 @@ class _Project:
         if "dev-dependencies" in self.uv:
             self.groups["dev"] = self.groups.get("dev", []) + self.uv["dev-dependencies"]
 
-    def entry(self, text: str, *spellings: str) -> Entry:
+    def entry(self, text: str, *spellings: str) -> UserRequirement:
         place = Location(
             self._path, line_of(self._text, *spellings, f'"{text}"', f"'{text}'", text.replace('"', '\\"'), text)
         )
-        return Entry(requirement(text, place), place)
+        return UserRequirement(requirement(text, place), place)
 
-    def entries(self, extras: Iterable[str], groups: Iterable[str], *, binds_python: bool = True) -> list[Entry]:
+    def entries(
+        self, extras: Iterable[str], groups: Iterable[str], *, binds_python: bool = True
+    ) -> list[UserRequirement]:
         active = set(extras)
         optional = self.table.get("optional-dependencies", {})
         self._reading.wanted.local_projects[self._name] = LocalProject(
@@ -162,7 +164,7 @@ class _Project:
             self._reading.wanted.requires_python.append((as_text(python), place))
         pending = [*self._base(), *(e for name in sorted(active) for e in self._extra(name))]
         pending += (entry for name in sorted(groups) for entry in self._group(name, ()))
-        found: list[Entry] = []
+        found: list[UserRequirement] = []
         for entry in pending:  # It grows, as the project's extras refer to each other.
             if canonicalize_name(entry.requirement.name) != self._name:
                 found.append(entry)
@@ -172,7 +174,7 @@ class _Project:
                 pending += (_conditional(other, entry.requirement) for other in self._extra(name))
         return [final for entry in found for final in self._from_sources(entry, active | set(groups))]
 
-    def _base(self) -> Iterator[Entry]:
+    def _base(self) -> Iterator[UserRequirement]:
         if "dependencies" in self.table:
             yield from map(self.entry, as_texts(self.table["dependencies"]))
             for name, declared in self.poetry.get("dependencies", {}).items():  # They add where each comes from.
@@ -188,7 +190,7 @@ class _Project:
                 not_checked(message, location=Location(self._path, line_of(self._text, "dynamic")))
             )
 
-    def _extra(self, name: str) -> Iterator[Entry]:
+    def _extra(self, name: str) -> Iterator[UserRequirement]:
         declared = self.extras.get(name, [])
         if isinstance(declared, dict):
             yield from self._from_files(declared)
@@ -197,7 +199,7 @@ class _Project:
         elif declared:
             yield from self._poetry(self.poetry["dependencies"], only=set(map(canonicalize_name, declared)))
 
-    def _group(self, name: str, within: tuple[str, ...]) -> Iterator[Entry]:
+    def _group(self, name: str, within: tuple[str, ...]) -> Iterator[UserRequirement]:
         if name in within or name not in self.groups:
             cause = "includes itself" if name in within else "is included and not defined"
             raise InputError(
@@ -212,15 +214,15 @@ class _Project:
             else:
                 yield self.entry(as_text(item))
 
-    def _from_files(self, declared: dict[str, Any]) -> Iterator[Entry]:
+    def _from_files(self, declared: dict[str, Any]) -> Iterator[UserRequirement]:
         """setuptools can take dependencies from files, which hold requirements and comments only."""
         for name in [declared["file"]] if isinstance(declared["file"], str) else declared["file"]:
             for number, line in enumerate(read_text(self.folder / name).split("\n"), 1):
                 if text := re.sub(r"(^|\s)#.*", "", line).strip():
                     place = Location(str(self.folder / name), number)
-                    yield Entry(requirement(text, place), place)
+                    yield UserRequirement(requirement(text, place), place)
 
-    def _poetry(self, table: dict[str, Any], only: set[str] | None = None) -> Iterator[Entry]:
+    def _poetry(self, table: dict[str, Any], only: set[str] | None = None) -> Iterator[UserRequirement]:
         for name, declared in table.items():
             for variant in poetry_syntax.variants(declared) if name != "python" else ():
                 if canonicalize_name(name) in only if only is not None else not variant.get("optional"):
@@ -233,7 +235,7 @@ class _Project:
         if index := sources.get(variant.get("source")):
             self._reading.wanted.pins.append(IndexPin(canonicalize_name(name), index, poetry_syntax.marker(variant)))
 
-    def _from_sources(self, entry: Entry, active: set[str]) -> Iterator[Entry]:
+    def _from_sources(self, entry: UserRequirement, active: set[str]) -> Iterator[UserRequirement]:
         """`[tool.uv.sources]` can send a requirement to one index, an archive, a repository or a folder."""
         name = canonicalize_name(entry.requirement.name)
         declared = _by_normal_name(self.uv.get("sources", {})).get(name, []) if self.uses_uv else []
@@ -250,7 +252,7 @@ class _Project:
                 continue
             url = f"git+{source['git']}" if "git" in source else source.get("url") or self._local(name, source)
             extras = ",".join(entry.requirement.extras)
-            moved = Entry(requirement(f"{name}[{extras}] @ {url}", entry.location), entry.location)
+            moved = UserRequirement(requirement(f"{name}[{extras}] @ {url}", entry.location), entry.location)
             yield from self._expanded(_with_marker(_conditional(moved, entry.requirement), marker))
             redirected.append(marker or "")
         if not redirected:
@@ -259,7 +261,7 @@ class _Project:
             # Where no source's marker holds, the plain requirement does; where one holds, its URL wins.
             yield entry
 
-    def _expanded(self, entry: Entry) -> list[Entry]:
+    def _expanded(self, entry: UserRequirement) -> list[UserRequirement]:
         url = entry.requirement.url or ""
         if url.startswith("file:") and not to_path(url).is_file():
             name = canonicalize_name(entry.requirement.name)

@@ -8,16 +8,16 @@ from typing import Any
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from gpucheck.documents import as_list, as_text, as_texts, expecting, line_numbers, line_of, parse_toml, read_text
 from gpucheck.errors import InputError
 from gpucheck.inputs import poetry_syntax
-from gpucheck.inputs.reading import Reading, check_version, locked_file
+from gpucheck.inputs.context import Reading, check_version, locked_file
 from gpucheck.inputs.uv_lock import unsupported
 from gpucheck.model.finding import Location
 from gpucheck.model.machine import Machine
 from gpucheck.model.markers import Markers
 from gpucheck.model.package import Dependency, Package
 from gpucheck.model.wanted import Lock, Locked, Selection
+from gpucheck.parsing import as_list, as_text, as_texts, expecting, line_numbers, line_of, parse_toml, read_text
 from gpucheck.pypi import metadata
 
 Node = dict[str, Any]

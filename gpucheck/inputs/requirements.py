@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from urllib.parse import urljoin
 
-from gpucheck.documents import decode, read_text
 from gpucheck.errors import InputError
-from gpucheck.inputs import references
-from gpucheck.inputs.reading import Reading
+from gpucheck.inputs import requirement_line
+from gpucheck.inputs.context import Reading
 from gpucheck.model.finding import Location, not_checked
 from gpucheck.net.urls import is_remote, is_url, to_path, to_url
+from gpucheck.parsing import decode, read_text
 from gpucheck.text import clip, listed
 
 MAX_INCLUDE_DEPTH = 50
@@ -71,14 +71,14 @@ def read_lines(lines: Iterable[tuple[int, str]], file: str, reading: Reading, *,
                     raise InputError(f"{place}: {stray[0]} has to stand on a line of its own")
                 wanted.notes.append(not_checked(message, location=place))
             hashes = frozenset(_hash(value, place) for name, value in options if name == "hash")
-            entries += references.read(text, reading, place, hashes)
+            entries += requirement_line.read(text, reading, place, hashes)
             continue
         for name, value in options:
             if name in ("requirement", "constraint"):
                 _include(value, place, reading, as_constraints=name == "constraint")
             elif name == "editable":
-                entries += references.read(
-                    value if "@" in value or references.is_reference(value) else f"./{value}", reading, place
+                entries += requirement_line.read(
+                    value if "@" in value or requirement_line.is_reference(value) else f"./{value}", reading, place
                 )
             elif name in ("index-url", "extra-index-url", "find-links"):
                 wanted.index_options.append((name, _beside(value, place, must_exist=True)))
@@ -123,7 +123,7 @@ def _hash(value: str, place: Location) -> str:
 
 def _beside(target: str, place: Location, *, must_exist: bool = False) -> str:
     """As a URL, relative to the file that names it."""
-    references.check_url(target, place)
+    requirement_line.check_url(target, place)
     if is_remote(place.file):
         try:
             url = urljoin(place.file, target)

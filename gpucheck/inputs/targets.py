@@ -6,15 +6,15 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from gpucheck.documents import decode, read_text
 from gpucheck.errors import InputError
-from gpucheck.inputs import files, references, requirements
-from gpucheck.inputs.reading import Reading, requirement
+from gpucheck.inputs import detect_format, requirement_line, requirements
+from gpucheck.inputs.context import Reading, requirement
 from gpucheck.model.conda_record import CONDA_SUFFIXES
 from gpucheck.model.finding import not_checked
 from gpucheck.model.request import Request
-from gpucheck.model.wanted import CondaEntry, Entry, Limits, Wanted
+from gpucheck.model.wanted import CondaRequirement, Limits, UserRequirement, Wanted
 from gpucheck.net.urls import file_name, is_remote, is_url, to_path, to_url
+from gpucheck.parsing import decode, read_text
 from gpucheck.pypi import saved as saved_metadata
 from gpucheck.pypi.saved import Saved
 from gpucheck.text import listed
@@ -40,12 +40,12 @@ def read(request: Request, fetch: Callable[[str], bytes]) -> tuple[Wanted, Saved
         elif _is_saved_metadata(path, text := _text(path, reading)):
             metadata_files.append(path)
         else:
-            files.read(path, text, reading)
+            detect_format.read(path, text, reading)
     saved = saved_metadata.load(metadata_files)
     is_conda = request.conda or bool(request.channel) or (bool(saved.repodata) and not saved.projects)
     is_conda |= any(map(_has_channel, plain))
     for path in request.requirement:
-        files.read(path, _text(path, reading), reading)
+        detect_format.read(path, _text(path, reading), reading)
     if saved and not (plain or wanted.entries or wanted.conda or wanted.locks or request.installed):
         plain = [_only_project(saved, metadata_files[0])]
         wanted.ignores_installed = True  # The question is about the file.
@@ -68,7 +68,9 @@ def read_limits(limits: Limits, wanted: Wanted, request: Request, fetch: Callabl
             place = str(to_path(path)) if path.startswith("file:") else path
             requirements.read_file(place, reading, as_constraints=True)
         known = {entry.requirement for entry in own}
-        own += (Entry(parsed, place) for text, place in texts if (parsed := requirement(text, place)) not in known)
+        own += (
+            UserRequirement(parsed, place) for text, place in texts if (parsed := requirement(text, place)) not in known
+        )
 
 
 def _text(path: str, reading: Reading) -> str:
@@ -79,7 +81,7 @@ def _document(target: str) -> str | None:
     """The text file that a target names, if it names one."""
     name = file_name(target) if is_url(target) else target
     if (
-        references.ARCHIVE.search(name.partition("[")[0])
+        requirement_line.ARCHIVE.search(name.partition("[")[0])
         or name.lower().endswith(CONDA_SUFFIXES)
         or _has_channel(target)
     ):
@@ -89,7 +91,7 @@ def _document(target: str) -> str | None:
     if target == "-":
         return target
     path = str(to_path(target)) if target.startswith("file:") else target
-    is_path = references.is_reference(target) and (path != target or not is_url(target))
+    is_path = requirement_line.is_reference(target) and (path != target or not is_url(target))
     if os.path.isdir(path):  # noqa: PTH112  # Path's raises on an absurd name.
         present = filter(Path.is_file, (Path(path, name) for name in _PROJECT_FILES if is_path))
         found = min(present, key=_holds_only_settings, default=None)
@@ -137,11 +139,11 @@ def _read_plain(target: str, reading: Reading, *, is_conda: bool) -> None:
     if is_conda_file:
         if not is_remote(target) and not to_path(to_url(target)).is_file():
             raise InputError(f"{target}: No such file or directory")
-        wanted.conda.append(CondaEntry(to_url(target)))
-    elif is_conda and not references.ARCHIVE.search(name):
-        wanted.conda.append(CondaEntry(target))
+        wanted.conda.append(CondaRequirement(to_url(target)))
+    elif is_conda and not requirement_line.ARCHIVE.search(name):
+        wanted.conda.append(CondaRequirement(target))
     else:
-        wanted.entries += references.read(target, reading, None)
+        wanted.entries += requirement_line.read(target, reading, None)
         if name == target.lower() and any(os.path.isfile(f"{target}/{file}") for file in _PROJECT_FILES):  # noqa: PTH113
             wanted.notes.append(not_checked(f"{target} was taken as a package name; for the folder, write ./{target}."))
         return
@@ -151,7 +153,7 @@ def _read_plain(target: str, reading: Reading, *, is_conda: bool) -> None:
 def _check(reading: Reading) -> None:
     wanted, request = reading.wanted, reading.request
     for url in (request.index_url or "", *request.extra_index_url, *request.find_links):
-        references.check_url(url, None)
+        requirement_line.check_url(url, None)
     for kind, offered in reading.parts.items():
         if unknown := reading.asked(kind) - offered:
             hint = "; for a package's extras, write name[extra]" if kind == "extra" else ""

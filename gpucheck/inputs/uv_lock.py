@@ -9,16 +9,16 @@ from typing import Any
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from gpucheck.documents import as_list, as_text, as_texts, expecting, line_numbers, line_of, parse_toml, read_text
 from gpucheck.errors import InputError
 from gpucheck.inputs import uv_project
-from gpucheck.inputs.reading import Reading, check_version, locked_file
+from gpucheck.inputs.context import Reading, check_version, locked_file
 from gpucheck.model.finding import Code, Finding, Location, not_checked
 from gpucheck.model.machine import Machine
 from gpucheck.model.markers import Markers
 from gpucheck.model.package import Dependency, Package
 from gpucheck.model.wanted import Lock, Locked, Selection
 from gpucheck.net.urls import to_url
+from gpucheck.parsing import as_list, as_text, as_texts, expecting, line_numbers, line_of, parse_toml, read_text
 from gpucheck.pypi import metadata
 from gpucheck.text import clip, listed
 

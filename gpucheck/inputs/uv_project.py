@@ -9,9 +9,9 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from gpucheck.documents import as_texts, expecting, parse_toml, read_text
 from gpucheck.errors import InputError
-from gpucheck.inputs.reading import Reading
+from gpucheck.inputs.context import Reading
+from gpucheck.parsing import as_texts, expecting, parse_toml, read_text
 
 
 def members(root: Path, settings: dict[str, Any]) -> list[Path]:

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from gpucheck.data import gpus, libraries
-from gpucheck.documents import as_text, as_texts, parse_json, read_text
 from gpucheck.errors import InputError
 from gpucheck.machine import values
 from gpucheck.model.machine import MACHINE_SCHEMA, Gpu, Machine, Platform, Python
+from gpucheck.parsing import as_text, as_texts, parse_json, read_text
 from gpucheck.text import clip, dotted
 
 T = TypeVar("T")

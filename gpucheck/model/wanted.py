@@ -15,7 +15,7 @@ from gpucheck.model.machine import Machine
 from gpucheck.model.package import Package
 
 
-class Entry(NamedTuple):
+class UserRequirement(NamedTuple):
     """A requirement, and where the user wrote it."""
 
     requirement: Requirement
@@ -24,7 +24,7 @@ class Entry(NamedTuple):
     of_folder: bool = False  # a local project requires it, so a fix may not loosen it
 
 
-class CondaEntry(NamedTuple):
+class CondaRequirement(NamedTuple):
     spec: str  # a match spec, or the URL of a package
     location: Location | None = None
     selector: str | None = None  # the systems that it is for, such as `linux and not aarch64`
@@ -145,11 +145,11 @@ class Sources:
 class Wanted:
     """Readers of targets and files add to this; from then on it is only copied."""
 
-    entries: list[Entry] = field(default_factory=list)
-    constraints: list[Entry] = field(default_factory=list)
-    overrides: list[Entry] = field(default_factory=list)
+    entries: list[UserRequirement] = field(default_factory=list)
+    constraints: list[UserRequirement] = field(default_factory=list)
+    overrides: list[UserRequirement] = field(default_factory=list)
     locks: list[Lock] = field(default_factory=list)
-    conda: list[CondaEntry] = field(default_factory=list)
+    conda: list[CondaRequirement] = field(default_factory=list)
     channels: list[str] = field(default_factory=list)
     no_default_channels: bool = False
     notes: list[Finding] = field(default_factory=list)

@@ -11,7 +11,7 @@ from urllib.parse import urljoin
 from gpucheck.errors import FetchError, Unreachable, Unreadable
 from gpucheck.net.cache import Cache
 from gpucheck.net.logins import Logins
-from gpucheck.net.settings import Settings
+from gpucheck.net.settings import HttpSettings
 from gpucheck.net.urls import Origin, file_name, is_remote, origin, split_login
 from gpucheck.tasks import Task
 from gpucheck.text import redact, size_text
@@ -35,7 +35,7 @@ class Page(NamedTuple):
 
 
 class Client:
-    def __init__(self, settings: Settings, cache: Cache) -> None:
+    def __init__(self, settings: HttpSettings, cache: Cache) -> None:
         self.settings = settings
         self.cache = cache
         self.logins = Logins()

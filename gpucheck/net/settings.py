@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Settings(NamedTuple):
+class HttpSettings(NamedTuple):
     """Those of pip or uv, under the options of the run."""
 
     offline: bool = False

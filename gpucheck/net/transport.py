@@ -13,7 +13,7 @@ from urllib.request import getproxies, proxy_bypass
 import httpx
 
 from gpucheck.errors import InputError, Unreadable
-from gpucheck.net.settings import Settings
+from gpucheck.net.settings import HttpSettings
 from gpucheck.net.urls import Origin, origin
 from gpucheck.tasks import Task
 from gpucheck.version import __version__
@@ -74,7 +74,7 @@ class Reply:
 
 
 class Transport:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: HttpSettings) -> None:
         self._settings = settings
         self._routes: dict[Origin, httpx.HTTPTransport] = {}
         self._lock = threading.Lock()

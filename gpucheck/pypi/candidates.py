@@ -20,8 +20,8 @@ from gpucheck.pypi import metadata, sdist
 from gpucheck.pypi.filenames import parse_filename, parse_version
 from gpucheck.pypi.metadata import Metadata
 from gpucheck.pypi.pages import url_hashes
-from gpucheck.pypi.project import Project
-from gpucheck.rules import misfit
+from gpucheck.pypi.releases import Project
+from gpucheck.rules.compatibility import misfit
 from gpucheck.text import clip
 
 

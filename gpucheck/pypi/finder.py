@@ -16,14 +16,14 @@ from gpucheck.model.artifact import Artifact
 from gpucheck.model.finding import Code, Finding, fetch_failure, not_checked
 from gpucheck.model.markers import Markers
 from gpucheck.model.package import Package
-from gpucheck.model.wanted import Entry, Wanted
+from gpucheck.model.wanted import UserRequirement, Wanted
 from gpucheck.net.urls import shown
 from gpucheck.pypi import metadata
 from gpucheck.pypi.candidates import Candidate, Reader, artifact_at, defect_of, unknown
-from gpucheck.pypi.choice import Chooser, Miss
+from gpucheck.pypi.file_selection import FileSelector, Miss
 from gpucheck.pypi.index import Indexes
-from gpucheck.pypi.project import Project
-from gpucheck.pypi.want import Want, combined
+from gpucheck.pypi.releases import Project
+from gpucheck.pypi.resolver_requirement import ResolverRequirement, combined
 from gpucheck.tasks import Memo, Pool
 
 _LOOK_AHEAD = 6  # releases, once the newest has been turned down
@@ -45,9 +45,9 @@ class Policy(NamedTuple):
 
 class Finder:
     def __init__(
-        self, wanted: Wanted, indexes: Indexes, chooser: Chooser, reader: Reader, markers: Markers, policy: Policy
+        self, wanted: Wanted, indexes: Indexes, selector: FileSelector, reader: Reader, markers: Markers, policy: Policy
     ) -> None:
-        self.chooser = chooser
+        self.selector = selector
         self.markers = markers
         self.constraints = _by_name(self._applying(wanted.constraints))
         self.files_read = 0
@@ -66,7 +66,7 @@ class Finder:
         self._policy = policy
         self._candidates: Memo[Candidate] = Memo()
         self._requirements: dict[tuple[Candidate, frozenset[str]], list[Requirement]] = {}
-        self._anticipated: set[Want] = set()
+        self._anticipated: set[ResolverRequirement] = set()
         # While the cache answers everything, working ahead would only compete with the resolver.
         self._pool = Pool(held=True)
         indexes.client.on_next_request(self._pool.release)
@@ -82,10 +82,10 @@ class Finder:
         present = self._policy.present(package.name)
         return present is not None and present.package.artifact is package.artifact
 
-    def roots_named(self, name: str) -> Sequence[Want]:
+    def roots_named(self, name: str) -> Sequence[ResolverRequirement]:
         return self._root_wants.get(name, ())
 
-    def matches(self, wants: Sequence[Want], *, look_ahead: bool = True) -> Iterator[Candidate]:
+    def matches(self, wants: Sequence[ResolverRequirement], *, look_ahead: bool = True) -> Iterator[Candidate]:
         """Lazily, in the installer's order: one candidate per release."""
         wants = [*wants, *self.constraints.get(wants[0].name, ())]
         for candidate in self._offered(wants, look_ahead):
@@ -93,7 +93,7 @@ class Finder:
             if all(want.accepts(candidate) for want in wants) and not is_vetoed:
                 yield candidate
 
-    def miss(self, wants: Sequence[Want]) -> Miss:
+    def miss(self, wants: Sequence[ResolverRequirement]) -> Miss:
         """Why `matches` has nothing."""
         name = wants[0].name
         wants = [*wants, *self.constraints.get(name, ())]
@@ -105,13 +105,13 @@ class Finder:
         project = Project(name, files=[direct]) if direct else self.project(name)
         artifact = (
             direct
-            if direct and not self.chooser.faults(direct)
-            else next(self.chooser.choices(project, specifier, hashes), None)
+            if direct and not self.selector.faults(direct)
+            else next(self.selector.choices(project, specifier, hashes), None)
         )
         if artifact is None:
-            return self.chooser.miss(project, SpecifierSet() if direct else specifier, hashes)
+            return self.selector.miss(project, SpecifierSet() if direct else specifier, hashes)
         candidate = self._read(artifact, project)
-        if too_old := self.chooser.with_python_range(artifact, candidate.metadata.requires_python):
+        if too_old := self.selector.with_python_range(artifact, candidate.metadata.requires_python):
             return too_old
         if defect := defect_of(candidate):
             message = f"Its metadata is invalid, so the installer passes over it: {defect}."
@@ -119,13 +119,13 @@ class Finder:
         message = f"{artifact.name.text} does not satisfy {name}{specifier}."
         return Miss((Finding(code=Code.CONFLICT, package=name, message=message),))
 
-    def wants_of(self, candidate: Candidate, extras: frozenset[str]) -> list[Want]:
+    def wants_of(self, candidate: Candidate, extras: frozenset[str]) -> list[ResolverRequirement]:
         if self._policy.no_deps:
             return []
         artifact = candidate.package.artifact
         is_trusted = artifact is None or artifact.is_local
-        wants: list[Want] = []
-        for want in map(Want.of, self._active(candidate, extras)):
+        wants: list[ResolverRequirement] = []
+        for want in map(ResolverRequirement.of, self._active(candidate, extras)):
             if want.name in self._overridden:
                 wants += self._in_place_of(want)
             elif want.url and want.url.lower().startswith("file:") and not is_trusted:
@@ -155,14 +155,14 @@ class Finder:
         extras = frozenset().union(*(want.extras for want in self._root_wants.get(artifact.name.project, ())))
         return replace(self.package(candidate, extras), fits=False)
 
-    def anticipate(self, wants: Iterable[Want]) -> None:
+    def anticipate(self, wants: Iterable[ResolverRequirement]) -> None:
         """Follows the likeliest candidate of each requirement down, in the background."""
         for want in wants:
             if want not in self._anticipated and not want.exactly:
                 self._anticipated.add(want)
                 self._pool.submit(partial(self._follow, want))
 
-    def _follow(self, want: Want) -> None:
+    def _follow(self, want: ResolverRequirement) -> None:
         likeliest = next(self.matches([want, *self.roots_named(want.name)], look_ahead=False), None)
         if likeliest:
             self.anticipate(self.wants_of(likeliest, want.extras))
@@ -170,7 +170,7 @@ class Finder:
     def _known_project(self, name: str) -> Project | None:
         return self.project(name) if self._indexes.saved else None
 
-    def _offered(self, wants: Sequence[Want], look_ahead: bool) -> Iterator[Candidate]:
+    def _offered(self, wants: Sequence[ResolverRequirement], look_ahead: bool) -> Iterator[Candidate]:
         name = wants[0].name
         if exact := next((want.exactly for want in wants if want.exactly), None):
             yield exact
@@ -202,7 +202,7 @@ class Finder:
                 f"It comes from {shown(url.removeprefix('unread+'))}, and only a build could tell what it needs.", name
             )
             yield self._candidates.get(url, lambda: unknown(name, note))
-        elif artifact.name.project == name and not self.chooser.faults(artifact):
+        elif artifact.name.project == name and not self.selector.faults(artifact):
             if self._is_usable(candidate := self._read(artifact, None)):
                 yield candidate
 
@@ -221,7 +221,7 @@ class Finder:
             return
         seen: set[object] = set()
         releases = self._releases(project, specifier, hashes)
-        for artifact in self.chooser.choices(project, specifier, hashes):
+        for artifact in self.selector.choices(project, specifier, hashes):
             if artifact.name.version in seen:
                 continue
             if look_ahead and seen:
@@ -234,7 +234,7 @@ class Finder:
     def _releases(self, project: Project, specifier: SpecifierSet, hashes: frozenset[str]) -> Iterator[Artifact]:
         """The best wheel of each release."""
         last = None
-        for artifact in self.chooser.choices(project, specifier, hashes):
+        for artifact in self.selector.choices(project, specifier, hashes):
             if artifact.name.version != last and artifact.name.tags:
                 yield artifact
             last = artifact.name.version
@@ -255,7 +255,7 @@ class Finder:
     def _is_usable(self, candidate: Candidate) -> bool:
         artifact, python = candidate.package.artifact, candidate.metadata.requires_python
         is_excluded = (
-            artifact and python != artifact.requires_python and self.chooser.with_python_range(artifact, python)
+            artifact and python != artifact.requires_python and self.selector.with_python_range(artifact, python)
         )
         return not is_excluded and not defect_of(candidate)
 
@@ -266,18 +266,20 @@ class Finder:
             )
         return self._requirements[candidate, extras]
 
-    def _applying(self, entries: Iterable[Entry]) -> list[Want]:
-        return [Want.of_entry(entry) for entry in entries if self.markers.holds(entry.requirement.marker)]
+    def _applying(self, entries: Iterable[UserRequirement]) -> list[ResolverRequirement]:
+        return [
+            ResolverRequirement.of_entry(entry) for entry in entries if self.markers.holds(entry.requirement.marker)
+        ]
 
-    def _in_place_of(self, want: Want) -> list[Want]:
+    def _in_place_of(self, want: ResolverRequirement) -> list[ResolverRequirement]:
         """uv's overrides and exclusions replace every requirement on a name."""
         if want.name in self._sources.excluded:
             return []
         return self._overrides.get(want.name, []) if want.name in self._overridden else [want]
 
 
-def _by_name(wants: Iterable[Want]) -> Mapping[str, list[Want]]:
-    found: dict[str, list[Want]] = {}
+def _by_name(wants: Iterable[ResolverRequirement]) -> Mapping[str, list[ResolverRequirement]]:
+    found: dict[str, list[ResolverRequirement]] = {}
     for want in wants:
         found.setdefault(want.name, []).append(want)
     return found

@@ -9,14 +9,14 @@ from packaging.utils import canonicalize_name
 from gpucheck.model.artifact import Artifact
 from gpucheck.model.finding import Code, Finding, Severity, not_checked
 from gpucheck.model.package import Install
-from gpucheck.model.wanted import Entry, Sources, Wanted
+from gpucheck.model.wanted import Sources, UserRequirement, Wanted
 from gpucheck.net.urls import to_path
 from gpucheck.text import listed
 
 
 def hash_faults(wanted: Wanted, install: Install, sources: Sources) -> Iterator[Finding]:
     fetched = {p.name: p.artifact for p in install.packages if p.artifact and p.fits and p.ecosystem == "pypi"}
-    entries: dict[str, Entry] = {}
+    entries: dict[str, UserRequirement] = {}
     for entry in (entry for entry in wanted.entries if entry.hashes):
         name: str = canonicalize_name(entry.requirement.name)
         # A name has a line for each of its markers.
@@ -39,7 +39,7 @@ def hash_faults(wanted: Wanted, install: Install, sources: Sources) -> Iterator[
         yield Finding(code=Code.CONFLICT, severity=Severity.WARNING, message=message)
 
 
-def _unlisted_digest(name: str, artifact: Artifact, entry: Entry) -> Iterator[Finding]:
+def _unlisted_digest(name: str, artifact: Artifact, entry: UserRequirement) -> Iterator[Finding]:
     """Where no index page has the file's digest, so that it was not compared in choosing the file."""
     algorithms = {text.partition(":")[0] for text in entry.hashes}
     digests = {algorithm: artifact.hashes[algorithm] for algorithm in algorithms & artifact.hashes.keys()}

@@ -14,7 +14,7 @@ from gpucheck.net.client import Client, Page
 from gpucheck.net.files import LocalFile
 from gpucheck.net.urls import file_name, is_remote, origin, shown, to_path, to_url
 from gpucheck.pypi.pages import ACCEPT, MAX_PAGE_BYTES, Link, Listing, parse_page
-from gpucheck.pypi.project import Project
+from gpucheck.pypi.releases import Project
 from gpucheck.pypi.saved import Saved
 from gpucheck.tasks import Memo, parallel
 

@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from packaging.specifiers import SpecifierSet
 
-from gpucheck.documents import expecting
 from gpucheck.errors import FetchError
 from gpucheck.evidence.inspection import has_gpu_sign
 from gpucheck.model.artifact import Artifact, Kind
@@ -16,21 +15,22 @@ from gpucheck.model.markers import Markers
 from gpucheck.model.package import Install, Package
 from gpucheck.model.wanted import Locked
 from gpucheck.net.urls import shown, to_path
+from gpucheck.parsing import expecting
 from gpucheck.pypi import metadata
 from gpucheck.pypi.candidates import Reader
-from gpucheck.pypi.choice import Chooser
+from gpucheck.pypi.file_selection import FileSelector
 from gpucheck.pypi.index import Indexes
-from gpucheck.pypi.project import Project
-from gpucheck.rules import misfit
+from gpucheck.pypi.releases import Project
+from gpucheck.rules.compatibility import misfit
 from gpucheck.tasks import parallel
 
 Outcome = tuple[Package, Sequence[Finding]]
 
 
 class LockedFiles:
-    def __init__(self, indexes: Indexes, chooser: Chooser, reader: Reader, markers: Markers) -> None:
+    def __init__(self, indexes: Indexes, selector: FileSelector, reader: Reader, markers: Markers) -> None:
         self._indexes = indexes
-        self._chooser = chooser
+        self._selector = selector
         self._reader = reader
         self._markers = markers
 
@@ -59,9 +59,9 @@ class LockedFiles:
         else:
             project, specifier = Project(package.name, files=entry.files), SpecifierSet()
         unversioned = (file for file in entry.files or () if file.name.version is None)
-        artifact = next(self._chooser.choices(project, specifier, entry.hashes), None) or next(unversioned, None)
+        artifact = next(self._selector.choices(project, specifier, entry.hashes), None) or next(unversioned, None)
         if artifact is None:
-            miss = self._chooser.miss(project, specifier, entry.hashes)
+            miss = self._selector.miss(project, specifier, entry.hashes)
             return replace(package, artifact=miss.nearest, fits=False), miss.findings
         package = replace(package, artifact=artifact, version=str(artifact.name.version or package.version))
         is_source = artifact.name.kind is Kind.SDIST

@@ -10,9 +10,9 @@ from resolvelib.resolvers import Criterion, ResolutionTooDeep
 from resolvelib.structs import RequirementInformation
 
 from gpucheck.pypi.candidates import Candidate
-from gpucheck.pypi.choice import is_pinned
+from gpucheck.pypi.file_selection import is_pinned
 from gpucheck.pypi.finder import Finder
-from gpucheck.pypi.want import Want
+from gpucheck.pypi.resolver_requirement import ResolverRequirement
 
 _PROMOTE_AFTER = 5  # conflicts
 
@@ -30,10 +30,10 @@ class Pick(NamedTuple):
     extras: frozenset[str]
 
 
-Demand = RequirementInformation[Want, Pick]
+Demand = RequirementInformation[ResolverRequirement, Pick]
 
 
-def split(want: Want) -> list[Want]:
+def split(want: ResolverRequirement) -> list[ResolverRequirement]:
     return [replace(want, extras=frozenset()), want] if want.extras and (want.specifier or want.url) else [want]
 
 
@@ -41,22 +41,22 @@ class Waived:
     """Requirements that have been reported as failing, and are left out so that the rest can be resolved."""
 
     def __init__(self) -> None:
-        self._kept_by_name: dict[str, Want | None] = {}
+        self._kept_by_name: dict[str, ResolverRequirement | None] = {}
         self._single: set[tuple[object, ...]] = set()
 
-    def add(self, want: Want) -> None:
+    def add(self, want: ResolverRequirement) -> None:
         self._single.add((want.name, want.specifier, want.url))
 
-    def set_aside(self, name: str, kept: Want | None) -> None:
+    def set_aside(self, name: str, kept: ResolverRequirement | None) -> None:
         """Every demand on a name but one; the second time, that one too."""
         self._kept_by_name[name] = None if name in self._kept_by_name else kept
 
-    def __contains__(self, want: Want) -> bool:
+    def __contains__(self, want: ResolverRequirement) -> bool:
         is_set_aside = want.name in self._kept_by_name and want != self._kept_by_name[want.name]
         return is_set_aside or (want.name, want.specifier, want.url) in self._single
 
 
-class Provider(AbstractProvider[Want, Pick, Key]):
+class Provider(AbstractProvider[ResolverRequirement, Pick, Key]):
     def __init__(self, finder: Finder, waived: Waived, max_files: int) -> None:
         self._finder = finder
         self._waived = waived
@@ -64,10 +64,10 @@ class Provider(AbstractProvider[Want, Pick, Key]):
         numbered = reversed(list(enumerate(finder.roots)))
         self._root_order = {self.identify(split(want)[0]): index for index, want in numbered}
         self._conflicts: Counter[Key] = Counter()
-        self._accepted: dict[tuple[int, Candidate], tuple[Want, bool]] = {}
-        self._dependencies: dict[Pick, list[Want]] = {}
+        self._accepted: dict[tuple[int, Candidate], tuple[ResolverRequirement, bool]] = {}
+        self._dependencies: dict[Pick, list[ResolverRequirement]] = {}
 
-    def identify(self, requirement_or_candidate: Want | Pick) -> Key:
+    def identify(self, requirement_or_candidate: ResolverRequirement | Pick) -> Key:
         return Key(requirement_or_candidate.name, requirement_or_candidate.extras)
 
     def narrow_requirement_selection(
@@ -110,7 +110,7 @@ class Provider(AbstractProvider[Want, Pick, Key]):
     def find_matches(
         self,
         identifier: Key,
-        requirements: Mapping[Key, Iterator[Want]],
+        requirements: Mapping[Key, Iterator[ResolverRequirement]],
         incompatibilities: Mapping[Key, Iterator[Pick]],
     ) -> Callable[[], Iterator[Pick]]:
         wants = list(requirements[identifier])
@@ -119,7 +119,7 @@ class Provider(AbstractProvider[Want, Pick, Key]):
         refused = {pick.candidate for pick in incompatibilities[identifier]}
 
         def picks() -> Iterator[Pick]:
-            for candidate in self._finder.matches(wants or [Want(name=identifier.name)]):
+            for candidate in self._finder.matches(wants or [ResolverRequirement(name=identifier.name)]):
                 if self._finder.files_read > self._max_files:
                     raise ResolutionTooDeep(self._max_files)
                 if candidate not in refused:
@@ -127,28 +127,28 @@ class Provider(AbstractProvider[Want, Pick, Key]):
 
         return picks
 
-    def is_satisfied_by(self, requirement: Want, candidate: Pick) -> bool:
+    def is_satisfied_by(self, requirement: ResolverRequirement, candidate: Pick) -> bool:
         """resolvelib asks this of every pin in every round."""
         key = (id(requirement), candidate.candidate)
         if key not in self._accepted:
             self._accepted[key] = requirement, requirement.accepts(candidate.candidate)  # Held, so its id is its own.
         return self._accepted[key][1]
 
-    def get_dependencies(self, candidate: Pick) -> list[Want]:
+    def get_dependencies(self, candidate: Pick) -> list[ResolverRequirement]:
         if candidate not in self._dependencies:
             wants = [w for w in self._finder.wants_of(candidate.candidate, candidate.extras) if w not in self._waived]
             self._finder.anticipate(wants)
-            itself = [Want(name=candidate.name, exactly=candidate.candidate)] if candidate.extras else []
+            itself = [ResolverRequirement(name=candidate.name, exactly=candidate.candidate)] if candidate.extras else []
             self._dependencies[candidate] = itself + [part for want in wants for part in split(want)]
         return self._dependencies[candidate]
 
 
-class FirstConflicts(BaseReporter[Want, Pick, Key]):
+class FirstConflicts(BaseReporter[ResolverRequirement, Pick, Key]):
     """The resolver's last conflict is among the oldest releases; the first is the one that a user knows."""
 
     def __init__(self) -> None:
         self.by_name: dict[str, list[Demand]] = {}
 
-    def rejecting_candidate(self, criterion: Criterion[Want, Pick], candidate: Pick) -> None:
+    def rejecting_candidate(self, criterion: Criterion[ResolverRequirement, Pick], candidate: Pick) -> None:
         demands = list(criterion.information)
         self.by_name.setdefault(demands[0].requirement.name, demands)

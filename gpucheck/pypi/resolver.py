@@ -13,10 +13,10 @@ from gpucheck.errors import FetchError
 from gpucheck.model.finding import Code, Finding, Severity
 from gpucheck.model.package import Install, Package
 from gpucheck.pypi.candidates import Candidate
-from gpucheck.pypi.choice import is_pinned
+from gpucheck.pypi.file_selection import is_pinned
 from gpucheck.pypi.finder import Finder
 from gpucheck.pypi.provider import Demand, FirstConflicts, Provider, Waived, split
-from gpucheck.pypi.want import Want
+from gpucheck.pypi.resolver_requirement import ResolverRequirement
 from gpucheck.text import listed
 
 MAX_ROUNDS = 3000  # of the resolver, and more for each requirement given
@@ -92,7 +92,7 @@ class Resolution:
                 return chosen
         return {}
 
-    def _as_frozen(self, roots: Sequence[Want]) -> Chosen | None:
+    def _as_frozen(self, roots: Sequence[ResolverRequirement]) -> Chosen | None:
         """A file that lists the whole install mostly leaves nothing to search, and the resolver is quadratic in
         its length. None if a dependency is unlisted, or disagrees with the first choice for a requirement."""
         if len(roots) < _LONG_FILE and not all(is_pinned(want.specifier) for want in roots):
@@ -112,11 +112,11 @@ class Resolution:
                 )
         return chosen
 
-    def _waive_dead_ends(self, roots: Sequence[Want], *, proven: bool) -> bool:
+    def _waive_dead_ends(self, roots: Sequence[ResolverRequirement], *, proven: bool) -> bool:
         """Finds requirements that nothing satisfies, and that no release of their dependents avoids."""
-        known: dict[Want, list[Want]] = {}
+        known: dict[ResolverRequirement, list[ResolverRequirement]] = {}
 
-        def dead_ends(want: Want) -> list[Want]:
+        def dead_ends(want: ResolverRequirement) -> list[ResolverRequirement]:
             if want in known or want in self._waived:
                 return known.get(want, [])
             known[want] = []  # A cycle is no dead end.
@@ -129,7 +129,7 @@ class Resolution:
             known[want] = list(dict.fromkeys(of_newest)) if proven or count < _MAX_RELEASES else []
             return known[want]
 
-        found: list[Want] = []
+        found: list[ResolverRequirement] = []
         with suppress(RecursionError):
             # Roots that match nothing come first: they stop the resolver at once, and cost nothing to find.
             found = [root for root in roots if next(self._candidates(root), None) is None]
@@ -138,13 +138,13 @@ class Resolution:
             self._dead_end(want)
         return bool(found)
 
-    def _candidates(self, want: Want) -> Iterator[Candidate]:
+    def _candidates(self, want: ResolverRequirement) -> Iterator[Candidate]:
         """A root can admit a yanked file or a pre-release that the requirement alone would not."""
         roots = self._finder.roots_named(want.name)
         is_empty = next(self._finder.matches([want]), None) is None
         return self._finder.matches([want, *roots] if is_empty else [want])
 
-    def _dead_end(self, want: Want) -> None:
+    def _dead_end(self, want: ResolverRequirement) -> None:
         self._waived.add(want)
         if not self._explain:
             self._findings.append(Finding(code=Code.CONFLICT, package=want.name, message=f"Nothing satisfies {want}."))
@@ -164,7 +164,7 @@ class Resolution:
         if miss.nearest:
             self._misses.setdefault(want.name, self._finder.nearest_miss(miss.nearest))
 
-    def _would_fit_alone(self, want: Want) -> bool:
+    def _would_fit_alone(self, want: ResolverRequirement) -> bool:
         """Whether the constraints leave no release at all, where the requirement alone has some."""
         if want.url:
             return False
@@ -203,7 +203,7 @@ class Resolution:
             chosen = package.artifact.name.version if package and package.artifact else None
             if package is None or chosen is None or root.url or is_pinned(root.specifier):
                 continue
-            if self._finder.is_given(package) or not self._finder.chooser.prefers_newest(root.name):
+            if self._finder.is_given(package) or not self._finder.selector.prefers_newest(root.name):
                 continue
             own = (*self._finder.roots_named(root.name), *self._finder.constraints.get(root.name, ()))
             limits = [want.specifier for want in own]
@@ -223,8 +223,8 @@ class Resolution:
                         yield self._fallback(root, str(chosen), str(version))
                         break
 
-    def _fallback(self, root: Want, chosen: str, newest: str) -> Finding:
-        want = Want(name=root.name, specifier=SpecifierSet(f"=={newest}"))
+    def _fallback(self, root: ResolverRequirement, chosen: str, newest: str) -> Finding:
+        want = ResolverRequirement(name=root.name, specifier=SpecifierSet(f"=={newest}"))
         if next(self._finder.matches([want]), None):
             reason = "Its dependencies cannot be satisfied here."
         else:
@@ -237,7 +237,7 @@ class Resolution:
         )
 
 
-def _unknown_extras(roots: Sequence[Want], chosen: Chosen) -> Iterator[Finding]:
+def _unknown_extras(roots: Sequence[ResolverRequirement], chosen: Chosen) -> Iterator[Finding]:
     """An installer only warns of `jax[cuda21]`, and installs the CPU build."""
     for root in (root for root in roots if root.extras and root.name in chosen):
         candidate = chosen[root.name][0]

@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-from gpucheck.documents import parse_json, read_text
 from gpucheck.errors import InputError
+from gpucheck.parsing import parse_json, read_text
 from gpucheck.pypi import pages
 from gpucheck.pypi.pages import Listing
-from gpucheck.pypi.project import by_project
+from gpucheck.pypi.releases import by_project
 
 # A saved page has lost its address. Its relative links lead nowhere, and above all not to local files.
 NOWHERE = "https://saved.invalid/"

@@ -17,7 +17,7 @@ from gpucheck.model.need import backend
 from gpucheck.model.package import Package
 from gpucheck.model.report import Fix, Report, Result
 from gpucheck.report import wording
-from gpucheck.rules.subject import evidence_text
+from gpucheck.rules.build_on_machine import evidence_text
 from gpucheck.text import clip, counted, listed, printable, redact
 
 SCREEN = 24  # lines; past this, the report is told more briefly

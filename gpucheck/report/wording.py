@@ -9,9 +9,10 @@ from gpucheck.model.machine import Machine
 from gpucheck.model.need import NeedKind, of_kind
 from gpucheck.model.package import Package
 from gpucheck.model.report import Fix, Result
-from gpucheck.rules import device_code, driver, fit
-from gpucheck.rules.install import best_build
-from gpucheck.rules.subject import runtime_text
+from gpucheck.rules import driver, kernel_fit
+from gpucheck.rules.build_on_machine import runtime_text
+from gpucheck.rules.compatibility import wheel
+from gpucheck.rules.run import best_build
 from gpucheck.text import counted, dotted, listed, size_text
 
 VERDICT_MARKS = {Verdict.COMPATIBLE: "✓", Verdict.INCOMPATIBLE: "✗", Verdict.NEEDS_BUILD: "!", Verdict.UNKNOWN: "?"}
@@ -106,7 +107,7 @@ def reason(result: Result) -> str:
 def rows(package: Package, result: Result) -> Iterator[Row]:
     machine, artifact = result.machine, package.artifact
     if artifact:
-        python = fit.describe_python(artifact)
+        python = wheel.describe_python(artifact)
         if package.ecosystem == "conda":
             python = next((d.specifier for d in package.requires if d.name == "python"), "") or "any"
             python = package.version if package.name == "python" else python
@@ -114,7 +115,7 @@ def rows(package: Package, result: Result) -> Iterator[Row]:
         yield Row("Python", python, has_abi, (Code.PYTHON_VERSION, Code.PYTHON_ABI))
         yield Row(
             "Platform",
-            fit.describe_platform(artifact.name),
+            wheel.describe_platform(artifact.name),
             machine.platform.label,
             (Code.OS, Code.CPU_ARCH, Code.LIBC),
         )
@@ -135,7 +136,7 @@ def rows(package: Package, result: Result) -> Iterator[Row]:
     if built_for.kind is NeedKind.ROCM and not driver.brings_rocm(subject) and (subject.gpus or machine.rocm):
         yield Row("ROCm", runtime_text(built_for), machine.rocm or "unknown", (Code.ROCM_VERSION,), bool(machine.rocm))
     code = next(iter(of_kind(subject.needs, NeedKind.GPU_CODE)), None)
-    needs = device_code.summary(code.code) if code else f"built for {runtime_text(built_for)}"
+    needs = kernel_fit.summary(code.code) if code else f"built for {runtime_text(built_for)}"
     arches = ", ".join(dict.fromkeys(gpu.arch for gpu in subject.gpus if gpu.arch))
     is_known = bool(arches) or (machine.gpus is not None and built_for.kind in (NeedKind.CPU, NeedKind.METAL))
     yield Row(

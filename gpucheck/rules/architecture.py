@@ -9,15 +9,15 @@ from gpucheck.model.binary import Target
 from gpucheck.model.finding import Code, Finding, Severity
 from gpucheck.model.machine import Gpu
 from gpucheck.model.need import Need, NeedKind, Source
-from gpucheck.rules import device_code
-from gpucheck.rules.device_code import Device, Fit
-from gpucheck.rules.subject import Subject, runtime_text
+from gpucheck.rules import kernel_fit
+from gpucheck.rules.build_on_machine import BuildOnMachine, runtime_text
+from gpucheck.rules.kernel_fit import Device, Fit
 from gpucheck.text import dotted, listed, numbers
 
 _NO_KERNEL = {NeedKind.CUDA: '"no kernel image is available"', NeedKind.ROCM: '"invalid device function"'}
 
 
-def check(subject: Subject) -> Iterator[Finding]:
+def check(subject: BuildOnMachine) -> Iterator[Finding]:
     built_for = subject.built_for
     if _sample_fell_short(subject):
         yield subject.note("A sample of its binaries did not show its GPU code; --inspect full reads them all.")
@@ -34,7 +34,7 @@ def check(subject: Subject) -> Iterator[Finding]:
             yield finding
 
 
-def _sample_fell_short(subject: Subject) -> bool:
+def _sample_fell_short(subject: BuildOnMachine) -> bool:
     contents, code = subject.package.contents, subject.need(NeedKind.GPU_CODE)
     if contents is None or not contents.inspected or subject.is_runtime or subject.machine.gpus == ():
         return False
@@ -43,12 +43,12 @@ def _sample_fell_short(subject: Subject) -> bool:
     return not is_settled and any(not libraries.belongs(entry.basename, "cuda", "rocm") for entry in unread)
 
 
-def _on_one_gpu(subject: Subject, built_for: Need, gpu: Gpu) -> Finding | None:
+def _on_one_gpu(subject: BuildOnMachine, built_for: Need, gpu: Gpu) -> Finding | None:
     code = subject.need(NeedKind.GPU_CODE)
     if gpu.arch is None:
         if subject.is_runtime:
             return None
-        has = f"; it has code for {device_code.summary(code.code)}" if code else ""
+        has = f"; it has code for {kernel_fit.summary(code.code)}" if code else ""
         if gpu.name:
             like = "gfx1100" if gpu.vendor == "amd" else "sm_86"
             return subject.note(f"{gpu.name} is not in gpucheck's tables, so give its architecture, like {like}{has}.")
@@ -66,12 +66,12 @@ def _on_one_gpu(subject: Subject, built_for: Need, gpu: Gpu) -> Finding | None:
     return min(filter(None, candidates), key=lambda finding: finding.severity.rank, default=None)
 
 
-def _by_code(subject: Subject, built_for: Need, code: Need, gpu: Gpu) -> Finding | None:
+def _by_code(subject: BuildOnMachine, built_for: Need, code: Need, gpu: Gpu) -> Finding | None:
     driver = numbers(subject.machine.cuda or "")
     device = Device(gpu.arch or "", cuda.ptx_isa(driver) if driver else None, numbers(built_for.value))
-    counts = device_code.tally(code.code, device)
+    counts = kernel_fit.tally(code.code, device)
     total, running = sum(counts.values()), counts[Fit.RUNS] + counts[Fit.DOUBTFUL]
-    has = f"It has code for {device_code.summary(code.code)}"
+    has = f"It has code for {kernel_fit.summary(code.code)}"
     if counts[Fit.PTX_TOO_NEW]:
         isa = max(target.isa for group in code.code for target in group.targets)
         toolkit = cuda.toolkit_of(isa)
@@ -96,7 +96,7 @@ def _by_code(subject: Subject, built_for: Need, code: Need, gpu: Gpu) -> Finding
     return subject.finding(Code.GPU_ARCH, message, code, firm=False, cause=gpu.label)
 
 
-def _below_floor(subject: Subject, built_for: Need, gpu: Gpu, *, toolkit_too: bool = True) -> Finding | None:
+def _below_floor(subject: BuildOnMachine, built_for: Need, gpu: Gpu, *, toolkit_too: bool = True) -> Finding | None:
     capability = Target(gpu.arch or "").number
     covers = _toolkit_range(subject, built_for) if toolkit_too else None
     if covers and capability < covers[0]:
@@ -113,7 +113,7 @@ def _below_floor(subject: Subject, built_for: Need, gpu: Gpu, *, toolkit_too: bo
     return None
 
 
-def _above_toolkit(subject: Subject, built_for: Need, gpu: Gpu) -> Finding | None:
+def _above_toolkit(subject: BuildOnMachine, built_for: Need, gpu: Gpu) -> Finding | None:
     if subject.is_runtime:
         return None
     covers = _toolkit_range(subject, built_for)
@@ -125,7 +125,7 @@ def _above_toolkit(subject: Subject, built_for: Need, gpu: Gpu) -> Finding | Non
     return None
 
 
-def _toolkit_range(subject: Subject, built_for: Need) -> tuple[int, int] | None:
+def _toolkit_range(subject: BuildOnMachine, built_for: Need) -> tuple[int, int] | None:
     if not built_for.value or tables.in_group(subject.package.name, "kernel_free"):
         return None
     return cuda.toolkit_range(numbers(built_for.value))

@@ -7,7 +7,7 @@ from gpucheck.data import packages as tables
 from gpucheck.model.finding import Code, Finding
 from gpucheck.model.machine import Machine
 from gpucheck.model.need import Need, NeedKind, Source, of_kind
-from gpucheck.rules.subject import Subject, runtime_text
+from gpucheck.rules.build_on_machine import BuildOnMachine, runtime_text
 from gpucheck.text import dotted, listed, numbers
 
 _COULD_BUNDLE_ROCM = 300 * 10**6  # bytes of wheel
@@ -35,7 +35,7 @@ def driver_floor(built_with: str, machine: Machine) -> str | None:
     return cuda.driver_floor(version[:2], windows=machine.platform.os == "windows" or machine.wsl)
 
 
-def check_nvidia(subject: Subject) -> Iterator[Finding]:
+def check_nvidia(subject: BuildOnMachine) -> Iterator[Finding]:
     built_for, machine = subject.built_for, subject.machine
     demanded = subject.need(NeedKind.DRIVER)
     has = numbers(machine.cuda or "")
@@ -71,7 +71,7 @@ def _is_below(machine: Machine, floor: str | None) -> bool:
     return driver < numbers(floor)[: len(driver)]
 
 
-def _too_old(subject: Subject, need: Need, lowest: tuple[int, ...], outcome: str) -> Finding:
+def _too_old(subject: BuildOnMachine, need: Need, lowest: tuple[int, ...], outcome: str) -> Finding:
     machine = subject.machine
     floor = driver_floor(dotted(lowest) if need.kind is NeedKind.DRIVER else need.value, machine)
     if need.kind is NeedKind.DRIVER and lowest[1:] > (0,) and floor:
@@ -81,7 +81,7 @@ def _too_old(subject: Subject, need: Need, lowest: tuple[int, ...], outcome: str
     return subject.finding(Code.DRIVER_TOO_OLD, f"{message}{outcome}.", need, cause=str(lowest[0]))
 
 
-def check_rocm(subject: Subject) -> Iterator[Finding]:
+def check_rocm(subject: BuildOnMachine) -> Iterator[Finding]:
     built_for, machine = subject.built_for, subject.machine
     if built_for is None or built_for.kind is not NeedKind.ROCM or subject.is_runtime:
         return
@@ -109,12 +109,12 @@ def check_rocm(subject: Subject) -> Iterator[Finding]:
         yield subject.finding(Code.MISSING_LIBRARY, message, built_for, firm=is_sure, cause="rocm")
 
 
-def has_no_use_for_rocm(subject: Subject) -> bool:
+def has_no_use_for_rocm(subject: BuildOnMachine) -> bool:
     """The machine has neither an AMD GPU nor ROCm, so there is no release to compare with."""
     return subject.machine.gpus is not None and not subject.gpus and not subject.machine.rocm
 
 
-def _bundled_under_wsl(subject: Subject, built_for: Need) -> Iterator[Finding]:
+def _bundled_under_wsl(subject: BuildOnMachine, built_for: Need) -> Iterator[Finding]:
     contents = subject.package.contents
     if subject.machine.wsl and contents and any(name.startswith("libhsa-runtime64") for name in contents.provides):
         message = "It bundles its own libhsa-runtime64, which is reported not to reach the GPU under WSL."
@@ -127,7 +127,7 @@ def hip_sonames(machine: Machine) -> set[int]:
     return {n for n in on_path | {gpus.hip_soname(numbers(machine.rocm)[0]) if machine.rocm else None} if n}
 
 
-def brings_rocm(subject: Subject) -> bool:
+def brings_rocm(subject: BuildOnMachine) -> bool:
     """Whether the runtime is in the wheel, in its torch, or among the other packages."""
     package = subject.package
     names = (*subject.install, *(dependency.name for dependency in package.requires))

@@ -9,14 +9,14 @@ from gpucheck.model.finding import Code, Finding, Severity
 from gpucheck.model.machine import Machine
 from gpucheck.model.need import Need, NeedKind, Source, Use, of_kind
 from gpucheck.model.package import Dependency, Package
+from gpucheck.rules.build_on_machine import BuildOnMachine
 from gpucheck.rules.driver import brings_rocm, has_no_use_for_rocm
-from gpucheck.rules.subject import Subject
 from gpucheck.text import dotted, listed, numbers
 
 VITAL = "vital: "  # begins the cause of a missing library that is more than optional
 
 
-def check(subject: Subject) -> Iterator[Finding]:
+def check(subject: BuildOnMachine) -> Iterator[Finding]:
     for library in subject.package.contents.libraries if subject.package.contents else ():
         if library.damage:
             # An installed library that is damaged may be one that nothing loads.
@@ -27,7 +27,7 @@ def check(subject: Subject) -> Iterator[Finding]:
         yield from _missing_libraries(subject)
 
 
-def _matters(subject: Subject, need: Need) -> bool:
+def _matters(subject: BuildOnMachine, need: Need) -> bool:
     """A part for a GPU is not loaded where there is none; a dependency's optional parts are its own affair."""
     if need.use is Use.ALWAYS:
         return True
@@ -36,7 +36,7 @@ def _matters(subject: Subject, need: Need) -> bool:
     return subject.machine.gpus is None or bool(subject.gpus)
 
 
-def _symbol_versions(subject: Subject) -> Iterator[Finding]:
+def _symbol_versions(subject: BuildOnMachine) -> Iterator[Finding]:
     machine, platform = subject.machine, subject.machine.platform
     if platform.os != "linux" or not platform.version:
         return
@@ -67,7 +67,7 @@ def _symbol_versions(subject: Subject) -> Iterator[Finding]:
             )
 
 
-def missing(subject: Subject) -> list[Need]:
+def missing(subject: BuildOnMachine) -> list[Need]:
     """The libraries that neither the install nor, as far as is known, the machine has."""
     return [
         need
@@ -76,7 +76,7 @@ def missing(subject: Subject) -> list[Need]:
     ]
 
 
-def _missing_libraries(subject: Subject) -> Iterator[Finding]:
+def _missing_libraries(subject: BuildOnMachine) -> Iterator[Finding]:
     machine = subject.machine
     absent = missing(subject)
     vital = [need for need in absent if need.use is not Use.OPTIONAL]
@@ -111,7 +111,7 @@ def _would_be_listed(machine: Machine, name: str) -> bool:
     return machine.libraries is not None and (machine.all_libraries or libraries.is_recorded(name))
 
 
-def _is_known_absent(subject: Subject, name: str) -> bool:
+def _is_known_absent(subject: BuildOnMachine, name: str) -> bool:
     """A dependency that was not resolved or not listed could hold it."""
     if not _would_be_listed(subject.machine, name):
         return False
@@ -122,7 +122,7 @@ def _is_known_absent(subject: Subject, name: str) -> bool:
     )
 
 
-def _on_machine(subject: Subject, need: Need) -> bool:
+def _on_machine(subject: BuildOnMachine, need: Need) -> bool:
     found = subject.machine.libraries or frozenset()
     if need.value in found or need.value.lower() in found:
         return True
@@ -135,7 +135,7 @@ def _on_machine(subject: Subject, need: Need) -> bool:
     return need.source is Source.TABLE and any(stem in name and libraries.parse(name) == wanted for name in found)
 
 
-def _in_install(subject: Subject, name: str) -> bool:
+def _in_install(subject: BuildOnMachine, name: str) -> bool:
     package, install = subject.package, subject.install
     if libraries.belongs(name, "torch"):
         return "torch" in install or "pytorch" in install or package.depends_on("torch")
@@ -177,7 +177,7 @@ def extra_supplying(package: Package, name: str) -> str | None:
     return min(extras, key=lambda extra: len(package.offers[extra]), default=None)
 
 
-def wheel_supplying(subject: Subject, name: str) -> str | None:
+def wheel_supplying(subject: BuildOnMachine, name: str) -> str | None:
     if libraries.belongs(name, "torch"):
         return "torch"
     supplier = libraries.supplier(name)
@@ -191,6 +191,6 @@ def wheel_supplying(subject: Subject, name: str) -> str | None:
     return supplier.wheel if majors[-1] >= libraries.UNSUFFIXED_FROM else f"{supplier.wheel}-cu{majors[-1]}"
 
 
-def supplier_for(subject: Subject, name: str) -> str | None:
+def supplier_for(subject: BuildOnMachine, name: str) -> str | None:
     extra = extra_supplying(subject.package, name)
     return f"{subject.package.name}[{extra}]" if extra else wheel_supplying(subject, name)

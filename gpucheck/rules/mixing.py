@@ -9,7 +9,7 @@ from gpucheck.model.finding import Code, Finding, Severity, error_if
 from gpucheck.model.machine import Platform
 from gpucheck.model.need import Need, NeedKind, Source, Use, backend, builds, of_kind
 from gpucheck.model.package import Package
-from gpucheck.rules.subject import evidence_text, runtime_text
+from gpucheck.rules.build_on_machine import evidence_text, runtime_text
 from gpucheck.text import dotted, listed, numbers
 
 _GPU_KINDS = (NeedKind.CUDA, NeedKind.ROCM)

@@ -6,13 +6,13 @@ from gpucheck.data import cuda
 from gpucheck.model.finding import Code, Finding
 from gpucheck.model.machine import Machine
 from gpucheck.model.need import Need, NeedKind, Source
-from gpucheck.rules.subject import VENDORS, Subject, runtime_text
+from gpucheck.rules.build_on_machine import VENDORS, BuildOnMachine, runtime_text
 from gpucheck.text import listed, numbers
 
 _VENDOR_NAMES = {"nvidia": "NVIDIA", "amd": "AMD", "apple": "Apple"}
 
 
-def check(subject: Subject) -> Iterator[Finding]:
+def check(subject: BuildOnMachine) -> Iterator[Finding]:
     built_for, machine = subject.built_for, subject.machine
     if built_for is None or subject.is_runtime or built_for.kind is NeedKind.METAL:
         return
@@ -38,7 +38,7 @@ def _wanted(built_for: Need, machine: Machine) -> str:
     return f"{wanted} with driver {floor} or newer" if floor and built_for.kind is NeedKind.CUDA else wanted
 
 
-def _without_gpu(subject: Subject, built_for: Need) -> Iterator[Finding]:
+def _without_gpu(subject: BuildOnMachine, built_for: Need) -> Iterator[Finding]:
     machine, vendor = subject.machine, _VENDOR_NAMES[VENDORS[built_for.kind]]
     others = [gpu.label for gpu in machine.gpus or () if gpu.vendor in ("nvidia", "amd") and not gpu.integrated]
     lacks = f"the machine has no {vendor} GPU" + (f", only the {listed(others)}" if others else "")

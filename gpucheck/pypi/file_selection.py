@@ -11,9 +11,9 @@ from gpucheck.model.artifact import Artifact, Kind
 from gpucheck.model.finding import Code, Finding
 from gpucheck.model.machine import Machine
 from gpucheck.model.wanted import Sources
-from gpucheck.pypi.project import Project
-from gpucheck.rules import fit, misfit
-from gpucheck.rules.tags import preferences
+from gpucheck.pypi.releases import Project
+from gpucheck.rules.compatibility import misfit, wheel
+from gpucheck.rules.compatibility.tags import preferences
 from gpucheck.text import clip, listed
 
 
@@ -26,14 +26,14 @@ def is_pinned(specifier: SpecifierSet) -> bool:
     return any(clause.operator in ("==", "===") and "*" not in clause.version for clause in specifier)
 
 
-class Chooser:
+class FileSelector:
     def __init__(self, machine: Machine, sources: Sources) -> None:
         self._machine = machine
         self._sources = sources
         self._ranks = preferences(machine.python, machine.platform)
 
-    def faults(self, artifact: Artifact) -> tuple[fit.Fault, ...]:
-        return fit.faults(artifact, self._machine, ignore_caps=self._sources.ignores_python_caps)
+    def faults(self, artifact: Artifact) -> tuple[wheel.Fault, ...]:
+        return wheel.faults(artifact, self._machine, ignore_caps=self._sources.ignores_python_caps)
 
     def choices(
         self, project: Project, specifier: SpecifierSet, hashes: frozenset[str] = frozenset()
@@ -125,7 +125,7 @@ class Chooser:
                 return because(Code.SOURCE_ONLY, "It has no wheel, and building from source is ruled out.", files[0])
             return because(Code.NOT_FOUND, "It has no sdist, and wheels are ruled out.")
         # `min` keeps the first of equals, which is the newest.
-        nearest = min(allowed, key=lambda a: (fit.distance(self.faults(a)), a.yanked is not None, _is_pre(a)))
+        nearest = min(allowed, key=lambda a: (wheel.distance(self.faults(a)), a.yanked is not None, _is_pre(a)))
         if faults := self.faults(nearest):
             siblings = [artifact for artifact in allowed if artifact.name.version == nearest.name.version]
             return Miss(tuple(misfit.findings(nearest, faults, siblings, self._machine)), nearest)

@@ -12,7 +12,7 @@ from gpucheck.model.finding import Code
 from gpucheck.model.machine import OS_NAMES, Machine, Platform, Python
 from gpucheck.model.markers import python_satisfies
 from gpucheck.model.platforms import parse_platform
-from gpucheck.rules.tags import platform_tags, python_takes
+from gpucheck.rules.compatibility.tags import platform_tags, python_takes
 from gpucheck.text import dotted, listed
 
 LAST_EASY_INSTALL_PYTHON = (3, 5)

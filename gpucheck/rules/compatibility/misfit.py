@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from gpucheck.model.artifact import Artifact, Kind
 from gpucheck.model.finding import Code, Finding, Severity
 from gpucheck.model.machine import Machine
-from gpucheck.rules import fit
-from gpucheck.rules.fit import Fault
+from gpucheck.rules.compatibility import wheel
+from gpucheck.rules.compatibility.wheel import Fault
 from gpucheck.text import listed, numbers
 
 _TOOL_NAMES = {"cc": "a C compiler", "c++": "a C++ compiler", "cargo": "Rust", "fortran": "a Fortran compiler"}
@@ -29,7 +29,7 @@ def findings(
             )
         else:
             # Files that fail in this way alone show every value that would do.
-            others = (fit.faults(sibling, machine) for sibling in siblings)
+            others = (wheel.faults(sibling, machine) for sibling in siblings)
             alike = [found[0].needs for found in others if len(found) == 1 and found[0].code is fault.code]
             if fault.code is Code.PYTHON_VERSION and len(alike) > 1:
                 versions = sorted({text.removeprefix("Python ") for text in alike}, key=numbers)

@@ -10,7 +10,7 @@ from gpucheck.evidence import inspection
 from tests.support.native import bundle, elf, fatbin, pe
 from tests.support.packages import LINUX, conda_package, cuda_runtime, egg, record, save, wheel
 
-KERNELS = Path(__file__).with_name("kernels")
+KERNELS = Path(__file__).parents[1] / "kernels"
 OUTCOMES = list(csv.reader((KERNELS / "outcomes.tsv").read_text().splitlines(), delimiter="\t"))[1:]
 GENERAL = fatbin("sm_75", "sm_80", "sm_90")
 NOISE = random.Random(0).randbytes(1 << 20)

@@ -8,13 +8,13 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from gpucheck.model.finding import Location
-from gpucheck.model.wanted import Entry
+from gpucheck.model.wanted import UserRequirement
 from gpucheck.net.urls import shown
 from gpucheck.pypi.candidates import Candidate
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Want:
+class ResolverRequirement:
     """A requirement, from the user or from a package."""
 
     name: str
@@ -27,7 +27,7 @@ class Want:
     parent: str | None = field(default=None, compare=False)  # the package that requires it
 
     @classmethod
-    def of(cls, requirement: Requirement) -> "Want":
+    def of(cls, requirement: Requirement) -> "ResolverRequirement":
         extras = frozenset(map(canonicalize_name, requirement.extras))
         return cls(
             name=canonicalize_name(requirement.name),
@@ -37,7 +37,7 @@ class Want:
         )
 
     @classmethod
-    def of_entry(cls, entry: Entry) -> "Want":
+    def of_entry(cls, entry: UserRequirement) -> "ResolverRequirement":
         return replace(cls.of(entry.requirement), hashes=entry.hashes, location=entry.location)
 
     def __str__(self) -> str:
@@ -52,7 +52,7 @@ class Want:
         return candidate.version is None or self.specifier.contains(candidate.version, prereleases=True)
 
 
-def combined(wants: Sequence[Want]) -> tuple[SpecifierSet, frozenset[str]]:
+def combined(wants: Sequence[ResolverRequirement]) -> tuple[SpecifierSet, frozenset[str]]:
     specifier = wants[0].specifier
     for want in wants[1:]:
         specifier &= want.specifier

@@ -6,18 +6,20 @@ from dataclasses import replace
 from packaging.utils import canonicalize_name
 
 from gpucheck.data.packages import pypi_name
+from gpucheck.environment.site_packages import Environment
 from gpucheck.model.finding import Code, Finding, not_checked
 from gpucheck.model.machine import Machine, Platform
 from gpucheck.model.markers import Markers
 from gpucheck.model.package import Install, Package, by_name, reachable
-from gpucheck.model.wanted import Entry
-from gpucheck.pypi.installed import Environment
+from gpucheck.model.wanted import UserRequirement
 from gpucheck.pypi.metadata import as_dependency
 
 
-def as_installed(environment: Environment, made_on: Platform, entries: Sequence[Entry], machine: Machine) -> Install:
+def as_installed(
+    environment: Environment, made_on: Platform, entries: Sequence[UserRequirement], machine: Machine
+) -> Install:
     markers = Markers(machine)
-    named: dict[str, Entry] = {
+    named: dict[str, UserRequirement] = {
         canonicalize_name(entry.requirement.name): entry for entry in entries if markers.holds(entry.requirement.marker)
     }
     install = environment.install(markers, {name: as_dependency(e.requirement).extras for name, e in named.items()})
@@ -35,7 +37,7 @@ def as_installed(environment: Environment, made_on: Platform, entries: Sequence[
     return install
 
 
-def _only(named: Mapping[str, Entry], install: Install) -> Install:
+def _only(named: Mapping[str, UserRequirement], install: Install) -> Install:
     found = {pypi_name(package.name): package for package in install.packages}
     # A GPU plugin is not required by what it serves, and is named after it.
     plugins = tuple(f"{name}-{vendor}" for name in named for vendor in ("cuda", "rocm"))
@@ -47,7 +49,7 @@ def _only(named: Mapping[str, Entry], install: Install) -> Install:
     )
 
 
-def _absent(named: Mapping[str, Entry], found: Mapping[str, Package]) -> Iterator[Finding]:
+def _absent(named: Mapping[str, UserRequirement], found: Mapping[str, Package]) -> Iterator[Finding]:
     for name, entry in named.items():
         if name not in found or not entry.requirement.specifier.contains(found[name].version, prereleases=True):
             message = f"{entry.requirement} is not installed."

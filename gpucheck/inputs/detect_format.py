@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
-from gpucheck.documents import parse_json, parse_toml, parse_yaml
 from gpucheck.errors import InputError
 from gpucheck.inputs import requirements
-from gpucheck.inputs.reading import Reading
+from gpucheck.inputs.context import Reading
 from gpucheck.net.urls import is_remote
+from gpucheck.parsing import parse_json, parse_toml, parse_yaml
 
 _TOML_NAME = re.compile(r".*\.toml|(uv|poetry|pdm)\.lock|.*\.py\.lock|pipfile")
 _YAML_NAME = re.compile(r".*\.ya?ml|pixi\.lock")

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from gpucheck.errors import InputError
-from gpucheck.inputs.reading import Reading, requirement
+from gpucheck.inputs.context import Reading, requirement
 from gpucheck.model.finding import Location
-from gpucheck.model.wanted import Entry
+from gpucheck.model.wanted import UserRequirement
 from gpucheck.net.urls import file_name, is_remote, is_url, origin, to_path, to_url
 from gpucheck.pypi.filenames import parse_filename
 from gpucheck.text import clip
@@ -21,7 +21,9 @@ def is_reference(text: str) -> bool:
     return not _NAMED_URL.match(text) and bool(is_url(text) or is_path)
 
 
-def read(text: str, reading: Reading, place: Location | None, hashes: frozenset[str] = frozenset()) -> list[Entry]:
+def read(
+    text: str, reading: Reading, place: Location | None, hashes: frozenset[str] = frozenset()
+) -> list[UserRequirement]:
     """The entries that it stands for. A local project stands for its dependencies."""
     where = f"{place}: " if place else ""
     if is_reference(text):
@@ -44,7 +46,7 @@ def read(text: str, reading: Reading, place: Location | None, hashes: frozenset[
         found = requirement(text.replace(found.url, _located(found.url, place)), place)
     check_url(found.url or "", place)
     if not (found.url and found.url.lower().startswith("file:")):
-        return [Entry(found, place, hashes)]
+        return [UserRequirement(found, place, hashes)]
     if place and is_remote(place.file):
         raise InputError(f"{where}a remote file may not name a file of this machine")
     path = to_path(found.url)
@@ -56,7 +58,7 @@ def read(text: str, reading: Reading, place: Location | None, hashes: frozenset[
         return [entry._replace(of_folder=True) for entry in pyproject.of_folder(path, found, reading, place)]
     if not path.exists() and not found.marker:
         raise InputError(f"{where}{path}: No such file or directory")
-    return [Entry(found, place, hashes)]
+    return [UserRequirement(found, place, hashes)]
 
 
 def _likely_name(url: str) -> str:

@@ -289,7 +289,7 @@ def test_a_saved_machine_opens_whole_and_holds_nothing_personal(command, write):
 
 
 def test_every_key_of_schema_1_opens_unchanged(command):
-    path = Path(__file__).with_name("machines") / "schema-1.json"
+    path = Path(__file__).parents[1] / "machines" / "schema-1.json"
     assert command("--show-machine", "--format", "json", "--machine", path).out == path.read_text()
 
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 
 from gpucheck.conda import fit, records, specs
-from gpucheck.conda.solver import Record, Solver, Unsolvable
 from gpucheck.conda.specs import Spec
+from gpucheck.conda.worker_client import Record, Solver, Unsolvable
 from gpucheck.data import cuda
 from gpucheck.errors import FetchError
 from gpucheck.model.binary import Target

@@ -13,7 +13,7 @@ VENDORS: dict[NeedKind, Vendor] = {NeedKind.CUDA: "nvidia", NeedKind.ROCM: "amd"
 RUNTIME_NAMES = {NeedKind.CUDA: "CUDA", NeedKind.ROCM: "ROCm", NeedKind.XPU: "Intel XPU", NeedKind.METAL: "Metal"}
 
 
-class Subject(NamedTuple):
+class BuildOnMachine(NamedTuple):
     """`needs` are those of one of the package's alternative builds."""
 
     package: Package

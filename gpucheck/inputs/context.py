@@ -8,13 +8,13 @@ from typing import Any
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from gpucheck.documents import as_text
 from gpucheck.errors import InputError
 from gpucheck.model.artifact import Artifact
 from gpucheck.model.finding import Location
 from gpucheck.model.request import Request
 from gpucheck.model.wanted import Wanted
 from gpucheck.net.urls import file_name, to_url
+from gpucheck.parsing import as_text
 from gpucheck.pypi import metadata
 from gpucheck.pypi.candidates import artifact_at
 from gpucheck.pypi.filenames import parse_filename

@@ -7,8 +7,8 @@ from gpucheck.machine import values
 from gpucheck.model.artifact import Artifact, Kind
 from gpucheck.model.machine import Machine
 from gpucheck.pypi.filenames import parse_filename
-from gpucheck.rules import fit
-from gpucheck.rules.tags import platform_tags, preferences
+from gpucheck.rules.compatibility import wheel
+from gpucheck.rules.compatibility.tags import platform_tags, preferences
 
 
 @pytest.mark.parametrize(
@@ -130,7 +130,7 @@ def test_a_wheel_fits_exactly_when_packaging_says_so(python_text, platform_text,
             *tags.compatible_tags(version, "pp3", listed),
         }
     name = parse_filename(f"a-1-{interpreters}-{abis}-{platforms}.whl")
-    faults = fit.faults(Artifact(name=name), Machine(python=python, platform=platform))
+    faults = wheel.faults(Artifact(name=name), Machine(python=python, platform=platform))
     assert (not faults) == bool(name.tags & supported)
     assert all(fault.needs and fault.has for fault in faults)
 

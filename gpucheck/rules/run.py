@@ -11,8 +11,8 @@ from gpucheck.model.package import Package, by_name, reachable
 from gpucheck.model.platforms import parse_platform
 from gpucheck.model.report import GpuUse, Result
 from gpucheck.rules import architecture, driver, loading, mixing, presence, root_causes
+from gpucheck.rules.build_on_machine import VENDORS, BuildOnMachine
 from gpucheck.rules.gate import Gate
-from gpucheck.rules.subject import VENDORS, Subject
 from gpucheck.text import dotted, numbers
 
 RULES = (presence.check, driver.check_nvidia, driver.check_rocm, architecture.check, loading.check)
@@ -51,9 +51,11 @@ def _folded(findings: list[Finding], install: Mapping[str, Package]) -> tuple[Fi
     return tuple(root_causes.folded(marked, install))
 
 
-def best_build(package: Package, install: Mapping[str, Package], machine: Machine) -> tuple[Subject, list[Finding]]:
+def best_build(
+    package: Package, install: Mapping[str, Package], machine: Machine
+) -> tuple[BuildOnMachine, list[Finding]]:
     """A wheel that holds alternatives needs only one of them to work."""
-    subjects = [Subject(package, needs, install, machine) for needs in builds(package.needs)]
+    subjects = [BuildOnMachine(package, needs, install, machine) for needs in builds(package.needs)]
     if len(subjects) > 1:
         vendors = {gpu.vendor for gpu in machine.gpus or ()}
         subjects = (
@@ -73,7 +75,7 @@ def best_build(package: Package, install: Mapping[str, Package], machine: Machin
     return min(judged, key=lambda pair: [sum(f.severity is severity for f in pair[1]) for severity in Severity])
 
 
-def _findings(subject: Subject) -> list[Finding]:
+def _findings(subject: BuildOnMachine) -> list[Finding]:
     found = [finding for rule in RULES for finding in rule(subject)]
     if any(finding.code is Code.DRIVER_TOO_OLD for finding in found):
         return [finding for finding in found if finding.code is not Code.PTX_TOO_NEW]
@@ -95,7 +97,7 @@ def _unknown_libc(packages: Sequence[Package], machine: Machine) -> Iterator[Fin
         )
 
 
-def _gpu_use(subjects: Sequence[Subject], found: Sequence[Finding], machine: Machine) -> GpuUse:
+def _gpu_use(subjects: Sequence[BuildOnMachine], found: Sequence[Finding], machine: Machine) -> GpuUse:
     on_gpu = [subject for subject in subjects if subject.built_for and subject.built_for.kind is not NeedKind.CPU]
     stoppers = GPU_CODES | LOADING_CODES
     if any(finding.code in stoppers and finding.blocks for finding in found):
@@ -108,7 +110,7 @@ def _gpu_use(subjects: Sequence[Subject], found: Sequence[Finding], machine: Mac
     return "yes" if any(_is_sure(subject) for subject in working) else "unknown"
 
 
-def _is_sure(subject: Subject) -> bool:
+def _is_sure(subject: BuildOnMachine) -> bool:
     built_for, machine = subject.built_for, subject.machine
     if built_for is None or built_for.source is Source.HINT or not subject.gpus:
         return False
@@ -117,7 +119,7 @@ def _is_sure(subject: Subject) -> bool:
 
 
 def _gpu_required(
-    subjects: Sequence[Subject], found: Sequence[Finding], machine: Machine, gpu_use: GpuUse
+    subjects: Sequence[BuildOnMachine], found: Sequence[Finding], machine: Machine, gpu_use: GpuUse
 ) -> Iterator[Finding]:
     cards = [gpu for gpu in machine.gpus or () if gpu.vendor in ("nvidia", "amd")]
     lacks_driver = any(gpu.vendor == "nvidia" for gpu in cards) and not driver.is_driver_known(machine)

@@ -1,0 +1,1 @@
+"""What an environment on this machine already holds."""
