@@ -15,19 +15,28 @@ class InputError(GpucheckError):
 
 
 class FetchError(GpucheckError):
-    """Something could not be obtained, so nothing may be concluded from its absence."""
+    """Something could not be obtained, so nothing may be concluded from its absence.
+
+    `reason` leaves the address out, so one outage has the same reason for every file.
+    """
+
+    def __init__(self, place: str, reason: str, status: int | None = None) -> None:
+        super().__init__(f"{place}: {reason}" if place else reason)
+        self.place = redact(place)
+        self.reason = redact(reason)
+        self.status = status
 
 
 class Unreachable(FetchError):
     """No usable answer came."""
 
-    def __init__(self, message: str, status: int | None = None) -> None:
-        super().__init__(message)
-        self.status = status
-
 
 class Unreadable(FetchError):
     """An answer or an archive came, and is damaged, of the wrong kind or past a limit."""
+
+
+class TooLarge(Unreadable):
+    """A download is larger than gpucheck would take."""
 
 
 class NoRanges(Unreachable):

@@ -1,28 +1,33 @@
-"""Request → machines → what is wanted → a result for each machine → fixes."""
+"""One run: from the request to its machines and plan, then a result for each machine, then fixes."""
 
 import logging
 import os
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from gpucheck.config import installer
 from gpucheck.errors import FetchError, InputError
+from gpucheck.evaluate import Evaluator
 from gpucheck.evidence.inspection import Progress, no_progress
 from gpucheck.inputs import targets
-from gpucheck.judge import Judge, Setting
+from gpucheck.install.context import RunContext
 from gpucheck.machine.describe import Machines, describe
-from gpucheck.machine.interpreter import active_prefix
-from gpucheck.model.finding import Code, Finding, Severity, fetch_failure
+from gpucheck.machine.interpreter import Interpreter, active_prefix
+from gpucheck.model.machine import Machine
+from gpucheck.model.plan import Plan
+from gpucheck.model.problems.base import FetchFailed, Problem
+from gpucheck.model.problems.run import InternalError
 from gpucheck.model.report import Report, Result
 from gpucheck.model.request import Request
-from gpucheck.model.wanted import Wanted
 from gpucheck.net import cache
 from gpucheck.net.client import Client
 from gpucheck.parsing import MAX_FILE_BYTES
 from gpucheck.rules.gate import Gate
+from gpucheck.rules.run import explained
 from gpucheck.tasks import Task
-from gpucheck.text import clip, counted, size_text
+from gpucheck.text import counted, size_text
 
 log = logging.getLogger("gpucheck")
 
@@ -36,12 +41,14 @@ def run(request: Request, progress: Progress = no_progress, described: Task[Mach
     except InputError:
         raise
     except FetchError as error:
-        failure = fetch_failure(error)
+        failure: Problem = FetchFailed.of(error)
     except Exception as error:
         log.info("Internal error", exc_info=True)
-        message = f"gpucheck failed with {type(error).__name__}: {clip(str(error))}. Please report this, with -v."
-        failure = Finding(code=Code.UNREADABLE, message=message)
-    return Report(results=tuple(Result(machine=machine, findings=(failure,)) for machine in machines.complete.result()))
+        failure = InternalError(kind=type(error).__name__, detail=str(error))
+    results = (
+        Result(machine=machine, findings=tuple(explained([failure], machine))) for machine in machines.complete.result()
+    )
+    return Report(results=tuple(results))
 
 
 def _report(request: Request, machines: Machines, progress: Progress) -> Report:
@@ -49,36 +56,37 @@ def _report(request: Request, machines: Machines, progress: Progress) -> Report:
     store = cache.Cache(None if request.no_cache else Path(request.cache_dir or cache.default_folder()))
 
     def fetch(url: str) -> bytes:
-        with closing(Client(installer.load(request, Wanted(), prefix).settings, store)) as early:
+        with closing(Client(installer.load(request, installer.FromFiles(), prefix).settings, store)) as early:
             return early.download(url, MAX_FILE_BYTES // 10)
 
-    wanted, saved = targets.read(request, fetch)
-    config = installer.load(request, wanted, prefix)
-    if wanted.entries and not request.installed:
-        targets.read_limits(config.limits, wanted, request, fetch)
-    interpreter = machines.local
-    if request.installed and not interpreter and (request.platform or request.machine):
-        interpreter = machines.user.result()
+    def detected(index: int) -> Machine:
+        return machines.complete.result()[index]
+
+    plan, saved, http = targets.read(request, prefix, fetch)
     # The links of saved metadata are tried once: what they lead to is only an addition.
-    client = Client(config.settings._replace(retries=0) if saved else config.settings, store)
-    with (
-        closing(client),
-        closing(Judge(Setting(request, client, config.sources, saved, interpreter, progress))) as judge,
-    ):
+    client = Client(http._replace(retries=0) if saved else http, store)
+    with closing(client), closing(RunContext(request, client, saved, _interpreter(request, machines))) as context:
+        evaluator = Evaluator(context, progress)
         results = [
-            judge.result(wanted, outline, lambda index=index: machines.complete.result()[index])  # type: ignore[misc]
-            for index, outline in enumerate(machines.outlines)
+            evaluator.result(plan, outline, partial(detected, index)) for index, outline in enumerate(machines.outlines)
         ]
         log.info("The verdict took %s and %s.", counted(client.requests, "request"), size_text(client.received))
         if not request.no_fixes:
-            results = _with_fixes(judge, wanted, results)
+            results = _with_fixes(evaluator, plan, results)
             log.info("With fixes, %s and %s.", counted(client.requests, "request"), size_text(client.received))
     store.prune()
     return Report(results=tuple(results))
 
 
-def _with_fixes(judge: Judge, wanted: Wanted, results: list[Result]) -> list[Result]:
-    if all(finding.severity is Severity.NOTE for result in results for finding in result.findings):
+def _interpreter(request: Request, machines: Machines) -> Interpreter | None:
+    """The one whose packages count. `--installed` can judge this host's packages for another machine."""
+    if request.installed and not machines.local and (request.platform or request.machine):
+        return machines.user.result()
+    return machines.local
+
+
+def _with_fixes(evaluator: Evaluator, plan: Plan, results: list[Result]) -> list[Result]:
+    if not any(finding.needs_attention for result in results for finding in result.findings):
         return results
     from gpucheck.fixes.search import fixes_for
 
@@ -89,7 +97,7 @@ def _with_fixes(judge: Judge, wanted: Wanted, results: list[Result]) -> list[Res
         key = (machine.python, machine.platform, machine.gpus, machine.cuda, machine.driver, result.findings)
         if key not in found:
             # A fleet costs no more than its platforms do, so its fixes come from what is already at hand.
-            found[key] = fixes_for(judge, wanted, result, may_fetch=len(results) == 1)
+            found[key] = fixes_for(evaluator, plan, result, may_fetch=len(results) == 1)
         mended.append(replace(result, fixes=found[key]))
     return mended
 

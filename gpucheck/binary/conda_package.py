@@ -23,7 +23,7 @@ def record(file: File) -> dict[str, Any]:
                 break
             if isinstance(found, dict):
                 return found
-    raise Unreadable(f"{file.name}: not a conda package: it has no readable info/index.json")
+    raise Unreadable(file.name, "not a conda package: it has no readable info/index.json")
 
 
 def read(file: File) -> Contents:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from gpucheck.binary.zips import Zip
-from gpucheck.errors import BadRange, NoRanges, Unreachable
+from gpucheck.errors import BadRange, NoRanges, TooLarge, Unreachable
 from gpucheck.model.artifact import Artifact
 from gpucheck.net.client import Client
 from gpucheck.net.files import File, LocalFile, MemoryFile, RemoteFile, StreamedFile, ask_size, verify
@@ -47,7 +47,7 @@ class Store:
         if artifact.is_local:
             return LocalFile(url)
         if (artifact.size or 0) > limit:
-            raise Unreachable(f"{shown(url)}: larger than the {size_text(limit)} that gpucheck would download")
+            raise TooLarge(shown(url), f"larger than the {size_text(limit)} that gpucheck would download")
         return MemoryFile(shown(url), verify(shown(url), self.client.download(url, limit), artifact.hashes))
 
     def remembered(self, topic: str, artifact: Artifact, work: Callable[[], T]) -> T:
@@ -82,12 +82,14 @@ class Store:
             return self.download(artifact, MAX_WHOLE_DOWNLOAD)
         if self._any_size:
             return StreamedFile(self.client, _url(artifact), size)
-        raise type(refusal)(f"{refusal}, and only --inspect full would download all {size_text(size)}")
+        raise type(refusal)(
+            refusal.place, f"{refusal.reason}, and only --inspect full would download all {size_text(size)}"
+        )
 
 
 def _url(artifact: Artifact) -> str:
     if artifact.url is None:
-        raise Unreachable(f"{artifact.name.text}: its address is not known")
+        raise Unreachable(artifact.name.text, "its address is not known")
     return artifact.url
 
 

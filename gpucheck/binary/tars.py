@@ -70,21 +70,19 @@ def members(name: str, packed: Iterable[bytes], packed_size: int) -> Iterator[Ta
             while file and (chunk := file.read(STEP)):
                 yield chunk
         except damage as error:
-            raise Unreadable(f"{name}: not a sound tar archive: {error}") from None
+            raise Unreadable(name, f"not a sound tar archive: {error}") from None
 
     limit = inflation_limit(packed_size)
     try:
         with tarfile.open(fileobj=_unpacked(packed), mode="r|", bufsize=1 << 16, tarinfo=_BoundedHeader) as archive:
             for count, member in enumerate(archive):
                 if count > MAX_ENTRIES or member.offset_data + member.size > limit:
-                    raise Unreadable(
-                        f"{name}: past the limit of {MAX_ENTRIES:,} entries or {size_text(limit)} unpacked"
-                    )
+                    raise Unreadable(name, f"past the limit of {MAX_ENTRIES:,} entries or {size_text(limit)} unpacked")
                 if not member.isdir():
                     file = archive.extractfile(member) if member.isreg() else None
                     yield TarMember(member.name.removeprefix("./"), member.size, content(file))
     except damage as error:
-        raise Unreadable(f"{name}: not a sound tar archive: {error}") from None
+        raise Unreadable(name, f"not a sound tar archive: {error}") from None
 
 
 def _unpacked(packed: Iterable[bytes]) -> IO[bytes]:

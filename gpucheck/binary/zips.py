@@ -51,11 +51,11 @@ class Zip:
             raise self.damaged("its members claim more bytes than the file has")
 
     def damaged(self, cause: str) -> Unreadable:
-        return Unreadable(f"{self.file.name}: not a sound zip archive: {cause}")
+        return Unreadable(self.file.name, f"not a sound zip archive: {cause}")
 
     def read(self, member: Member, limit: int) -> bytes:
         if max(member.size, member.packed) > limit:
-            raise Unreadable(f"{self.file.name}: {clip(member.path)} is larger than the limit of {size_text(limit)}")
+            raise Unreadable(self.file.name, f"{clip(member.path)} is larger than the limit of {size_text(limit)}")
         return b"".join(Inflow(self, member))
 
     def _directory(self) -> list[Member]:

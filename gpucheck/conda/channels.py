@@ -9,7 +9,7 @@ import rattler
 from gpucheck.conda.specs import Spec, without_subdir
 from gpucheck.config.condarc import CondaConfig
 from gpucheck.errors import InputError
-from gpucheck.model.wanted import Wanted
+from gpucheck.model.plan import CondaSolve
 from gpucheck.net.urls import is_url, origin, shown, to_url
 
 DEFAULT_CHANNEL = "conda-forge"
@@ -51,11 +51,11 @@ def _is_folder(name: str) -> bool:
 
 
 def of(
-    given: Sequence[str], wanted: Wanted, specs: Sequence[Spec], config: CondaConfig, *, with_configured: bool = False
+    given: Sequence[str], step: CondaSolve, specs: Sequence[Spec], config: CondaConfig, *, with_configured: bool = False
 ) -> Channels:
     """Those of `-c`, of an environment file, then the configured ones, which beside `-c` have to be asked for."""
-    names = [*given, *wanted.channels]
-    if (with_configured or not given) and not wanted.no_default_channels:
+    names = [*given, *step.channels]
+    if (with_configured or not given) and not step.no_default_channels:
         names += config.channels
     in_specs = [spec.channel for spec in specs if spec.channel]
     # A private channel named in a spec does not bring a public one with it.

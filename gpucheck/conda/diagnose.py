@@ -87,7 +87,7 @@ class Solving:
             return self._as_install(self._solve(wanted, self._facts), wanted)
         except Unsolvable as failure:
             if not explain:
-                return Install(findings=(Finding(code=Code.CONFLICT, message="conda cannot solve it."),))
+                return Install(problems=(Finding(code=Code.CONFLICT, message="conda cannot solve it."),))
             log.info("The solver's account:\n%s", redact(str(failure)))
         absent = {spec: self._absent(spec) for spec in wanted}
         rest = [spec for spec in wanted if absent[spec] is None]
@@ -143,21 +143,21 @@ class Solving:
                 self._pin_python and has_python and (package.name not in ("python", "python_abi") or package.requested)
             )
             findings += fit.findings(package, fit.faults(package, self._machine, with_python=with_python))
-        return Install(packages=tuple(packages), findings=tuple(findings))
+        return Install(packages=tuple(packages), problems=tuple(findings))
 
     def _absent(self, spec: Spec) -> Install | None:
         """Why a spec matches nothing in the machine's subdir, if that is so."""
         here = self._solver.records([self._subdir, "noarch"], [spec.name])
         if own := self._channel_of.get(spec.channel or ""):
             if here and not (here := [record for record in here if str(record.get("url")).startswith(f"{own}/")]):
-                return Install(findings=(records.not_found(spec, here),))
+                return Install(problems=(records.not_found(spec, here),))
         if any(specs.matches(spec.text, record) for record in here):
             return None
         for subdir in _OTHER_SUBDIRS if not here else ():
             with suppress(FetchError):
                 if subdir != self._subdir and (elsewhere := self._solver.records([subdir], [spec.name])):
                     return records.choose(spec, elsewhere, self._machine, with_python=False)
-        return Install(findings=(records.not_found(spec, here),))
+        return Install(problems=(records.not_found(spec, here),))
 
     def _relaxed(self, wanted: Sequence[Spec]) -> Install:
         """Every fact is lifted, then put back in turn. Those that cannot be are the causes, all at once."""
@@ -173,18 +173,18 @@ class Solving:
         starts = [lifted, *(lifted | {name: rung} for name in capped for rung in (self._facts[name], *ladders[name]))]
         facts = next((start for start in starts if self._try(wanted, start)), None)
         if facts is None:
-            return Install(findings=tuple(self._conflict(wanted, lifted)))
+            return Install(problems=tuple(self._conflict(wanted, lifted)))
         for name, ladder in ladders.items():
             rungs = (self._facts[name], *ladder)
             facts[name] = next((rung for rung in rungs if self._try(wanted, facts | {name: rung})), facts[name])
         install = self._as_install(self._solve(wanted, facts), wanted)
-        return replace(install, findings=(*install.findings, *self._unexplained(install, facts)))
+        return replace(install, problems=(*install.problems, *self._unexplained(install, facts)))
 
     def _unexplained(self, install: Install, facts: Facts) -> Iterator[Finding]:
         """A failed solve must never read as a pass, even where no record shows the cause."""
         machine = self._machine
         if facts["python"] != self._facts["python"] and all(
-            f.code not in (Code.PYTHON_VERSION, Code.PYTHON_ABI) for f in install.findings
+            getattr(f, "code", None) not in (Code.PYTHON_VERSION, Code.PYTHON_ABI) for f in install.problems
         ):
             yield Finding(
                 code=Code.PYTHON_VERSION, message=f"The channels cannot solve it with {machine.python.label}."

@@ -13,11 +13,13 @@ from gpucheck.config.condarc import CondaConfig
 from gpucheck.errors import FetchError
 from gpucheck.model.artifact import Artifact, FileName, Kind
 from gpucheck.model.conda_record import CONDA_SUFFIXES, package_of_record, records_in
-from gpucheck.model.finding import Code, Finding, Location, fetch_failure, not_checked
+from gpucheck.model.finding import Code, Finding, fetch_failure, not_checked
+from gpucheck.model.location import Location
 from gpucheck.model.machine import Machine
 from gpucheck.model.package import Install, Package
+from gpucheck.model.plan import CondaSolve
 from gpucheck.model.request import Request
-from gpucheck.model.wanted import CondaRequirement, Wanted
+from gpucheck.model.requirements import CondaRequirement
 from gpucheck.net.urls import file_name, is_url
 from gpucheck.parsing import expecting
 from gpucheck.pypi.saved import Saved
@@ -40,12 +42,12 @@ class Conda:
         for solver in self._solvers.values():
             solver.close()
 
-    def install(self, wanted: Wanted, machine: Machine, *, explain: bool = True) -> Install:
-        entries = [entry for entry in wanted.conda if specs.is_selected(entry.selector, machine)]
+    def install(self, step: CondaSolve, machine: Machine, *, explain: bool = True) -> Install:
+        entries = [entry for entry in step.specs if specs.is_selected(entry.selector, machine)]
         files = [e for e in entries if is_url(e.spec) and file_name(e.spec).lower().endswith(CONDA_SUFFIXES)]
         named = [specs.parse(entry) for entry in entries if entry not in files]
         # Without --python, a spec for Python decides, and so does the solve of an environment file.
-        pin_python = "python" in machine.given or not (wanted.brings_python or any(s.name == "python" for s in named))
+        pin_python = "python" in machine.given or not (step.brings_python or any(s.name == "python" for s in named))
         install = sum((self._file(entry, machine) for entry in files), Install())
         if named and self._saved is not None:
             pins = [spec for spec in named if spec.name in records.TOOLKIT_PINS and named[1:]]
@@ -54,10 +56,10 @@ class Conda:
             )
             install = sum(chosen, install)
         if named and self._saved is None:
-            install += self._from_channels(named, wanted, machine, pin_python=pin_python, explain=explain)
+            install += self._from_channels(named, step, machine, pin_python=pin_python, explain=explain)
         elif install.packages and not self._request.no_deps:
             note = "Its dependencies were not solved; that takes a spec and a channel."
-            install += Install(findings=tuple(not_checked(note, package.name) for package in install.packages))
+            install += Install(problems=tuple(not_checked(note, package.name) for package in install.packages))
         return install
 
     def _file(self, entry: CondaRequirement, machine: Machine) -> Install:
@@ -72,19 +74,21 @@ class Conda:
                 "size": file.size,
             }
         except FetchError as error:
-            return Install(findings=(fetch_failure(error, name.project),))
+            return Install(problems=(fetch_failure(error, name.project),))
         with expecting(file.name, "conda package"):
             return records.judged(replace(package_of_record(record), requested=True, location=entry.location), machine)
 
     def _from_channels(
-        self, named: Sequence[Spec], wanted: Wanted, machine: Machine, *, pin_python: bool, explain: bool
+        self, named: Sequence[Spec], step: CondaSolve, machine: Machine, *, pin_python: bool, explain: bool
     ) -> Install:
         """conda searches the configured channels after those of `-c`, so they are fetched only if those fall short."""
         given, config = self._request.channel, self._config
-        first = channels.of(given, wanted, named, config)
+        first = channels.of(given, step, named, config)
         install = self._solved(first, named, machine, pin_python=pin_python, explain=explain)
-        if given and any(finding.code in (Code.NOT_FOUND, Code.CONFLICT) for finding in install.findings):
-            wider = channels.of(given, wanted, named, config, with_configured=True)
+        if given and any(
+            getattr(finding, "code", None) in (Code.NOT_FOUND, Code.CONFLICT) for finding in install.problems
+        ):
+            wider = channels.of(given, step, named, config, with_configured=True)
             if wider.urls != first.urls:
                 return self._solved(wider, named, machine, pin_python=pin_python, explain=explain)
         return install
@@ -115,13 +119,13 @@ class Conda:
             else:
                 install = solving.install(named, explain=explain)
         except FetchError as error:
-            install = Install(findings=(fetch_failure(error),))
+            install = Install(problems=(fetch_failure(error),))
         if found.unknown:
             message = f"The address of {listed(found.unknown)} is not known; set default_channels in .condarc."
             # What the other channels lack, that one may have.
-            is_needed = not found.urls or any(finding.blocks for finding in install.findings)
+            is_needed = not found.urls or any(getattr(finding, "blocks", True) for finding in install.problems)
             failure = Finding(code=Code.UNREACHABLE, message=message)
-            install = Install(findings=(failure,)) if is_needed else install + Install(findings=(not_checked(message),))
+            install = Install(problems=(failure,)) if is_needed else install + Install(problems=(not_checked(message),))
         return replace(install, sources=found.named)
 
 
@@ -131,5 +135,5 @@ def of_locked(packages: Sequence[Package], machine: Machine) -> Install:
     each = [records.judged(package, machine, with_python=is_given and package.name == "python") for package in packages]
     return Install(
         packages=tuple(package for one in each for package in one.packages),
-        findings=tuple(finding for one in each for finding in one.findings),
+        problems=tuple(problem for one in each for problem in one.problems),
     )

@@ -28,7 +28,7 @@ def choose(
     with expecting(f"a record of {spec.name}", "conda record"):
         matching = [(record, package_of_record(record)) for record in own if specs.matches(spec.text, record)]
         if not matching:
-            return Install(findings=(not_found(spec, own),))
+            return Install(problems=(not_found(spec, own),))
         majors = {dependency(pin.text).admitted.lowest[:1] for pin in pins}
         matching = [pair for pair in matching if not majors or _toolkit(pair[1])[:1] in {(), *majors}] or matching
         matching.sort(key=lambda pair: _preference(*pair), reverse=True)
@@ -44,7 +44,7 @@ def choose(
 
 def judged(package: Package, machine: Machine, *, with_python: bool = True) -> Install:
     faults = fit.faults(package, machine, with_python=with_python)
-    return Install(packages=(replace(package, fits=not faults),), findings=tuple(fit.findings(package, faults)))
+    return Install(packages=(replace(package, fits=not faults),), problems=tuple(fit.findings(package, faults)))
 
 
 def not_found(spec: Spec, records: Sequence[Record]) -> Finding:

@@ -12,7 +12,7 @@ from gpucheck.errors import InputError
 from gpucheck.model.machine import Machine
 from gpucheck.model.markers import reduced
 from gpucheck.model.platforms import conda_subdir
-from gpucheck.model.wanted import CondaRequirement
+from gpucheck.model.requirements import CondaRequirement
 from gpucheck.text import clip
 
 _INVALID = (

@@ -97,7 +97,7 @@ class Solver:
         if "unsolvable" not in answer:
             return list(answer["records"])
         if "cancelled" in answer["unsolvable"]:
-            raise Unreachable(f"the solver found no answer within {SOLVE_SECONDS} s")
+            raise Unreachable("", f"the solver found no answer within {SOLVE_SECONDS} s")
         raise Unsolvable(answer["unsolvable"])
 
     def _ask(self, question: dict[str, Any], thinking: float) -> dict[str, Any]:
@@ -143,7 +143,7 @@ class Solver:
         while not reply.wait(0.5):
             if time.monotonic() - started > patience + self._written(since) / _MIN_BYTES_PER_SECOND:
                 self.close()
-                raise Unreachable(f"{self._places()}: timed out: the channel is silent or too slow")
+                raise Unreachable(self._places(), "timed out: the channel is silent or too slow")
         try:
             return dict(json.loads(reply.result()))
         except ValueError:
@@ -173,11 +173,11 @@ class Solver:
         )
         cause = clip(re.sub(r" for url \(.*?\)", "", text.strip().rpartition("Caused by: ")[2]))
         if "could not find subdir" in text:
-            return Unreachable(f"{place}: no such channel (it has no noarch/repodata.json)")
+            return Unreachable(place, "no such channel (it has no noarch/repodata.json)")
         if self._offline and "cache" in text:
-            return Unreachable(f"{place}: not in the cache, and this run is offline")
+            return Unreachable(place, "not in the cache, and this run is offline")
         if status := re.search(r"\((\d{3} [\w ]+)\)", text):
-            return Unreachable(f"{place}: HTTP {status[1]}")
+            return Unreachable(place, f"HTTP {status[1]}")
         if _DAMAGED.search(text):
-            return Unreadable(f"{place}: its repodata is damaged, or is some other page ({cause})")
-        return Unreachable(f"{place}: {cause}")
+            return Unreadable(place, f"its repodata is damaged, or is some other page ({cause})")
+        return Unreachable(place, cause)

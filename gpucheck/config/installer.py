@@ -3,12 +3,10 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from packaging.utils import canonicalize_name
-
 from gpucheck.data.packages import pytorch_index
 from gpucheck.model.machine import Machine
 from gpucheck.model.request import Installer, Request
-from gpucheck.model.wanted import IndexPin, Limits, Sources, Wanted
+from gpucheck.model.sources import IndexPin, Limits, Sources
 from gpucheck.net.settings import HttpSettings
 from gpucheck.net.urls import to_url
 from gpucheck.text import numbers
@@ -21,14 +19,23 @@ class Configuration(NamedTuple):
     limits: Limits
 
 
-def load(request: Request, wanted: Wanted, prefix: Path | None) -> Configuration:
-    installer: Installer = request.installer or ("uv" if wanted.tool.startswith("uv") else "pip")
+class FromFiles(NamedTuple):
+    """What the user's files say about the installer and its indexes."""
+
+    tool: str = "pip"
+    project_folder: str | None = None
+    direct: tuple[str, ...] = ()  # the names that the user asks for
+    index_options: tuple[tuple[str, str], ...] = ()
+    pins: tuple[IndexPin, ...] = ()
+
+
+def load(request: Request, files: FromFiles, prefix: Path | None) -> Configuration:
+    installer: Installer = request.installer or ("uv" if files.tool.startswith("uv") else "pip")
     if installer == "uv":
         from gpucheck.config import uv
 
-        direct = (canonicalize_name(entry.requirement.name) for entry in wanted.entries)
-        folder = Path(wanted.project_folder or "")
-        sources, settings, limits = uv.load(folder, is_project=wanted.tool == "uv add", direct=direct)
+        folder = Path(files.project_folder or "")
+        sources, settings, limits = uv.load(folder, is_project=files.tool == "uv add", direct=files.direct)
     else:
         from gpucheck.config import pip
 
@@ -40,13 +47,14 @@ def load(request: Request, wanted: Wanted, prefix: Path | None) -> Configuration
     for option, is_set in (("no-index", request.no_index), ("pre", request.pre), ("only-binary", request.only_binary)):
         if is_set:
             sources.apply(option, ":all:")
-    for option, value in wanted.index_options:
+    for option, value in files.index_options:
         if option == "index-url" and installer == "uv":
             # Unlike pip, uv keeps the extra indexes, and lets its command line overrule a file.
             sources.index_url = sources.index_url if request.index_url else value
         else:
             sources.apply(option, value)
-    sources.pins += wanted.pins
+    sources.pins += files.pins
+    sources.options_in_files = files.index_options
     sources.no_deps |= request.no_deps
     settings = settings._replace(
         offline=settings.offline or request.offline,

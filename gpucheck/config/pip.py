@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from gpucheck.errors import InputError
-from gpucheck.model.wanted import Limits, Sources
+from gpucheck.model.sources import Limits, Sources
 from gpucheck.net.settings import HttpSettings
 from gpucheck.net.urls import to_url
 from gpucheck.parsing import read_text

@@ -13,8 +13,8 @@ from packaging.utils import canonicalize_name
 from gpucheck.config import cutoff
 from gpucheck.config.pip import number
 from gpucheck.errors import InputError
-from gpucheck.model.finding import Location
-from gpucheck.model.wanted import Limits, Sources
+from gpucheck.model.location import Location
+from gpucheck.model.sources import Limits, Sources
 from gpucheck.net.settings import HttpSettings
 from gpucheck.net.urls import to_url
 from gpucheck.parsing import as_list, as_text, as_texts, expecting, parse_toml, read_text

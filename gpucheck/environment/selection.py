@@ -6,17 +6,17 @@ from dataclasses import replace
 from packaging.utils import canonicalize_name
 
 from gpucheck.data.packages import pypi_name
-from gpucheck.environment.site_packages import Environment
+from gpucheck.environment.site_packages import SitePackages
 from gpucheck.model.finding import Code, Finding, not_checked
 from gpucheck.model.machine import Machine, Platform
 from gpucheck.model.markers import Markers
 from gpucheck.model.package import Install, Package, by_name, reachable
-from gpucheck.model.wanted import UserRequirement
+from gpucheck.model.requirements import UserRequirement
 from gpucheck.pypi.metadata import as_dependency
 
 
 def as_installed(
-    environment: Environment, made_on: Platform, entries: Sequence[UserRequirement], machine: Machine
+    environment: SitePackages, made_on: Platform, entries: Sequence[UserRequirement], machine: Machine
 ) -> Install:
     markers = Markers(machine)
     named: dict[str, UserRequirement] = {
@@ -26,14 +26,14 @@ def as_installed(
     if entries:
         install = _only(named, install)
     elif not install.packages:
-        install += Install(findings=(not_checked("Nothing is installed in this environment."),))
+        install += Install(problems=(not_checked("Nothing is installed in this environment."),))
     for code, differs in (
         (Code.OS, made_on.os != machine.platform.os),
         (Code.CPU_ARCH, made_on.arch != machine.platform.arch),
     ):
         if differs:
             message = f"The environment was installed on {made_on.label}, and the machine is {machine.platform.label}."
-            install += Install(findings=(Finding(code=code, message=message),))
+            install += Install(problems=(Finding(code=code, message=message),))
     return install
 
 
@@ -45,7 +45,7 @@ def _only(named: Mapping[str, UserRequirement], install: Install) -> Install:
     kept |= {name for root in kept for name in reachable(root, by_name(install.packages))}
     return Install(
         packages=tuple(replace(p, requested=pypi_name(p.name) in named) for p in install.packages if p.name in kept),
-        findings=(*_absent(named, found), *(f for f in install.findings if f.package in kept | named.keys())),
+        problems=(*_absent(named, found), *(f for f in install.problems if f.package in kept | named.keys())),
     )
 
 

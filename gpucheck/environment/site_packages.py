@@ -27,7 +27,9 @@ from gpucheck.text import listed
 _NATIVE_IN_RECORD = re.compile(r'^"?([^,\n"]+\.(?:so(?:\.\d[\w.]*)?|pyd|dll))"?,', re.MULTILINE)
 
 
-class Environment:
+class SitePackages:
+    """The distributions and conda records of one interpreter, each read on first use."""
+
     def __init__(self, prefix: Path, sites: Sequence[Path]) -> None:
         self._prefix = prefix
         self._folders: dict[str, Path] = {
@@ -64,7 +66,7 @@ class Environment:
                 present = tuple(dependency for dependency in declared if dependency.name in versions)
                 package = replace(package, requires=present, offers=metadata.offers(texts, markers))
             packages.append(package)
-        return Install(packages=tuple(packages), findings=tuple(findings))
+        return Install(packages=tuple(packages), problems=tuple(findings))
 
     def _candidate(self, name: str) -> Candidate:
         folder = self._folders[name]
@@ -101,7 +103,7 @@ class Environment:
                 package_of_record(record), artifact=None, installed=True, root=str(self._prefix), files=files
             )
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            return unknown(name, _damaged(Unreadable(f"{path}: not a conda record"), name))
+            return unknown(name, _damaged(Unreadable(str(path), "not a conda record"), name))
         return Candidate(package=package, version=parse_version(package.version))
 
 

@@ -52,13 +52,13 @@ def has_gpu_sign(package: Package) -> bool:
 class Inspector:
     def __init__(self, store: Store, depth: Depth, progress: Progress = no_progress) -> None:
         self._store = store
-        self._depth = depth
+        self.depth = depth
         self._progress = progress
         self._on_disk: Memo[Contents] = Memo()
 
     def inspect(self, packages: Sequence[Package]) -> tuple[list[Package], list[Finding]]:
         """The packages with their contents, and findings for those that could not be read."""
-        if self._depth == "never":
+        if self.depth == "never":
             return list(packages), []
         findings: list[Finding] = []
         candidates = sorted(filter(self._is_candidate, packages), key=lambda p: (not p.requested, len(p.chain)))
@@ -76,7 +76,7 @@ class Inspector:
                     continue
                 left -= cost
             chosen.append((package, cost))
-        is_full = self._depth == "full"
+        is_full = self.depth == "full"
         with (self._progress if is_full else no_progress)(sum(cost for _, cost in chosen)) as advance:
             read = parallel(lambda pair: self._read(pair[0], advance, findings), chosen, width=1 if is_full else 4)
         contents = {id(package): found for (package, _), found in zip(chosen, read, strict=True) if found}
@@ -97,14 +97,14 @@ class Inspector:
         is_runtime = known_packages.is_runtime(package.name, package.ecosystem)
         is_named_file = artifact.is_local and package.requested
         if artifact.name.kind is Kind.CONDA:
-            return not is_runtime and (is_named_file or (self._depth == "full" and has_gpu_sign(package)))
+            return not is_runtime and (is_named_file or (self.depth == "full" and has_gpu_sign(package)))
         if not package.fits and not is_named_file:
             return False
         if artifact.name.kind in (Kind.WHEEL, Kind.EGG) and is_named_file:
             return True
         if not _is_platform_zip(artifact):
             return False
-        return self._depth == "full" or (not is_runtime and (package.requested or self._is_suspect(package)))
+        return self.depth == "full" or (not is_runtime and (package.requested or self._is_suspect(package)))
 
     def _is_suspect(self, package: Package) -> bool:
         platforms = package.artifact.name.platforms if package.artifact else ()
@@ -115,7 +115,7 @@ class Inspector:
         artifact = package.artifact
         if artifact is None or package.installed or artifact.name.kind is Kind.CONDA:
             return 0
-        is_wanted = self._depth == "full" or self._is_suspect(package)
+        is_wanted = self.depth == "full" or self._is_suspect(package)
         try:
             listing = self._listing(artifact)
         except FetchError as error:
@@ -140,7 +140,7 @@ class Inspector:
 
     def _allowance(self, package: Package) -> int | None:
         is_free = package.installed or package.artifact is None or package.artifact.is_local
-        return None if is_free or self._depth == "full" else WHEEL_ALLOWANCE - _FOR_METADATA
+        return None if is_free or self.depth == "full" else WHEEL_ALLOWANCE - _FOR_METADATA
 
     def _read(self, package: Package, advance: Advance, findings: list[Finding]) -> Contents | None:
         artifact, allowance = package.artifact, self._allowance(package)
@@ -164,7 +164,7 @@ class Inspector:
         if isinstance(error, Unreadable):
             return fetch_failure(error, package.name)
         # Without its address, one cause reads the same for every package, and is told once.
-        reason = "this run is offline" if self._store.client.settings.offline else str(error).partition(": ")[2]
+        reason = "this run is offline" if self._store.client.settings.offline else error.reason
         reason = str(error) if package.artifact and package.artifact.is_local else reason
         return not_checked(f"Binaries were not read: {reason}.", package.name)
 

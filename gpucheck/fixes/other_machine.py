@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gpucheck.data import cuda
-from gpucheck.fixes.problem import Problem
+from gpucheck.fixes.case import Case
 from gpucheck.machine.describe import with_python
 from gpucheck.model.binary import Target
-from gpucheck.model.finding import Code, Verdict
-from gpucheck.model.package import Install
+from gpucheck.model.finding import Code
 from gpucheck.model.report import Fix
 from gpucheck.rules.driver import driver_floor
 from gpucheck.text import dotted, listed, numbers, redact
@@ -17,10 +16,10 @@ _PYTHONS = ((2, 7), *((3, minor) for minor in range(4, 16)))
 _MAX_PYTHONS = 3
 
 
-def newer_driver(problem: Problem) -> Iterator[Fix]:
-    machine = problem.machine
-    about_driver = problem.having(Code.DRIVER_TOO_OLD, Code.PTX_TOO_NEW)
-    if not about_driver or len(about_driver) < len(problem.faults) or not machine.cuda:
+def newer_driver(case: Case) -> Iterator[Fix]:
+    machine = case.machine
+    about_driver = case.having(Code.DRIVER_TOO_OLD, Code.PTX_TOO_NEW)
+    if not about_driver or len(about_driver) < len(case.faults) or not machine.cuda:
         return
     if driver_floor(machine.cuda, machine) is None and numbers(machine.cuda) <= cuda.releases()[-1]:
         return  # A Jetson's driver comes with its system image.
@@ -33,46 +32,42 @@ def newer_driver(problem: Problem) -> Iterator[Fix]:
         driver = max(str(branch), driver_floor(dotted(release), machine) or "", key=numbers)
         upgraded = replace(machine, cuda=dotted(release), driver=driver)
         # With a newer driver conda's solver picks other builds; pip picks the same.
-        if problem.conda_specs:
-            trial = problem.judge.trial(problem.wanted(), upgraded)
+        if case.conda_specs:
+            trial = case.evaluator.trial(case.plan(), upgraded)
         else:
-            trial = problem.judge.judged(Install(packages=problem.result.packages), upgraded)
-        if problem.is_solved_by(trial):
+            trial = case.evaluator.on_other_machine(case.result, upgraded)
+        if case.is_solved_by(trial):
             summary = f"Upgrade the NVIDIA driver to {driver} or newer (CUDA {dotted(release)})"
             summary += f", but not past the {last_branch} branch, the last for this GPU." if last_branch else "."
             yield _machine_fix(
-                problem, Fix(kind="driver", summary=summary, options=("--cuda", dotted(release), "--driver", driver))
+                case, Fix(kind="driver", summary=summary, options=("--cuda", dotted(release), "--driver", driver))
             )
             return
 
 
-def other_python(problem: Problem) -> Iterator[Fix]:
-    about_python = problem.having(Code.PYTHON_VERSION, Code.PYTHON_ABI)
-    if not about_python or problem.judge.request.installed:
+def other_python(case: Case) -> Iterator[Fix]:
+    about_python = case.having(Code.PYTHON_VERSION, Code.PYTHON_ABI)
+    if not about_python or case.evaluator.request.installed:
         return
-    machine = problem.machine
+    machine = case.machine
     current = machine.python.version[:2]
     working: list[tuple[int, ...]] = []
     for version in sorted(_PYTHONS, key=lambda v: (v[0] != current[0], abs(v[1] - current[1]), -v[1])):
         other = replace(with_python(machine, version), given=machine.given | {"python"})
-        if (
-            other.python.abi != machine.python.abi
-            and problem.judge.trial(problem.original, other).verdict is Verdict.COMPATIBLE
-        ):
+        if other.python.abi != machine.python.abi and case.evaluator.trial(case.original, other).passes:
             working.append(version)
         if len(working) == _MAX_PYTHONS:
             break
     if working:
         summary = f"Use Python {listed(map(dotted, sorted(working)), last='or')}."
-        yield _machine_fix(problem, Fix(kind="python", summary=summary, options=("--python", dotted(working[0]))))
+        yield _machine_fix(case, Fix(kind="python", summary=summary, options=("--python", dotted(working[0]))))
 
 
-def _machine_fix(problem: Problem, fix: Fix) -> Fix:
+def _machine_fix(case: Case, fix: Fix) -> Fix:
     """Not `checked`, which is said of this machine as it is."""
-    wanted = problem.original
     texts = [
-        *(str(entry.requirement) for entry in wanted.entries if not entry.of_folder),
-        *wanted.folders,
-        *(entry.spec for entry in wanted.conda),
+        *(str(entry.requirement) for entry in case.pip.requirements if not entry.of_folder),
+        *case.pip.folders,
+        *(entry.spec for entry in case.conda.specs),
     ]
     return replace(fix, requirements=tuple(map(redact, texts)))

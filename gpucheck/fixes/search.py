@@ -4,12 +4,14 @@ import logging
 from itertools import islice
 
 from gpucheck.errors import GpucheckError
+from gpucheck.evaluate import Evaluator
 from gpucheck.fixes import other_machine, other_packages, vendor_index, versions
-from gpucheck.fixes.problem import Problem
-from gpucheck.judge import Judge
+from gpucheck.fixes.case import Case
 from gpucheck.model.finding import Verdict
+from gpucheck.model.plan import (
+    Plan,
+)
 from gpucheck.model.report import Fix, Result
-from gpucheck.model.wanted import Wanted
 
 MAX_FIXES = 3
 MAX_REQUESTS = 500
@@ -26,16 +28,16 @@ _KINDS = (
 )
 
 
-def fixes_for(judge: Judge, wanted: Wanted, result: Result, *, may_fetch: bool) -> tuple[Fix, ...]:
-    problem = Problem(judge, wanted, result)
-    if not problem.faults or result.verdict is Verdict.UNKNOWN:
+def fixes_for(evaluator: Evaluator, plan: Plan, result: Result, *, may_fetch: bool) -> tuple[Fix, ...]:
+    case = Case(evaluator, plan, result)
+    if not case.faults or result.verdict is Verdict.UNKNOWN:
         return ()
     found: list[Fix] = []
-    with judge.setting.client.limited(requests=MAX_REQUESTS * may_fetch, size=MAX_BYTES):
+    with evaluator.context.client.limited(requests=MAX_REQUESTS * may_fetch, size=MAX_BYTES):
         for kind in _KINDS:
             if len(found) < MAX_FIXES:
                 try:
-                    found += islice(kind(problem), 1)
+                    found += islice(kind(case), 1)
                 except Exception as error:  # The verdict stands, whatever becomes of the advice.
                     log.info("A search for fixes stopped: %s", error, exc_info=not isinstance(error, GpucheckError))
     return tuple(found)

@@ -8,13 +8,13 @@ from packaging.requirements import Requirement
 from gpucheck.data.packages import is_runtime
 from gpucheck.evidence import labels
 from gpucheck.evidence.needs import needs_of
-from gpucheck.fixes.problem import Problem, changed, name_of
+from gpucheck.fixes.case import Case, changed, name_of
 from gpucheck.model.artifact import Kind
 from gpucheck.model.finding import GPU_CODES, Code, Verdict
 from gpucheck.model.need import NeedKind, backend, of_kind
 from gpucheck.model.package import Package
 from gpucheck.model.report import Fix, Result
-from gpucheck.model.wanted import UserRequirement
+from gpucheck.model.requirements import UserRequirement
 from gpucheck.rules.run import best_build
 from gpucheck.text import listed, numbers
 
@@ -25,9 +25,9 @@ _NOT_A_MATTER_OF_VERSION = (Code.CPU_ONLY, Code.DRIVER_BROKEN)
 class _Refusals:
     """Files that fail: by their metadata at once, by their binaries once a round has read them."""
 
-    def __init__(self, problem: Problem, cuda_major: int | None = None, torch: str | None = None) -> None:
+    def __init__(self, case: Case, cuda_major: int | None = None, torch: str | None = None) -> None:
         """With `cuda_major`, builds for any other are refused; with `torch`, its other releases."""
-        self._problem = problem
+        self._case = case
         self._torch = torch
         self._cuda_major = cuda_major
         self._releases: set[tuple[str, str]] = set()
@@ -64,7 +64,7 @@ class _Refusals:
         return len(self._releases) + len(self._sdists_of) > before
 
     def _fails_by_metadata(self, package: Package) -> bool:
-        machine, gate = self._problem.machine, self._problem.judge.gate
+        machine, gate = self._case.machine, self._case.evaluator.gate
         package = replace(package, needs=needs_of(package, machine.platform, {}))
         built_for = backend(package.needs)
         is_cuda = built_for is not None and built_for.kind is NeedKind.CUDA
@@ -76,26 +76,26 @@ class _Refusals:
         )
 
 
-def other_versions(problem: Problem) -> Iterator[Fix]:
-    if not problem.entries or not any(f.blocks and f.code not in _NOT_A_MATTER_OF_VERSION for f in problem.faults):
+def other_versions(case: Case) -> Iterator[Fix]:
+    if not case.entries or not any(f.blocks and f.code not in _NOT_A_MATTER_OF_VERSION for f in case.faults):
         return
-    if any(_is_named_for_its_fault(problem, finding.package or "") for finding in problem.having(*GPU_CODES)):
+    if any(_is_named_for_its_fault(case, finding.package or "") for finding in case.having(*GPU_CODES)):
         return
-    builds = (backend(package.needs) for package in problem.result.packages)
+    builds = (backend(package.needs) for package in case.result.packages)
     majors = {numbers(need.value)[0] for need in builds if need and need.kind is NeedKind.CUDA and need.value}
-    searches = [_Refusals(problem)]
-    searches += (_Refusals(problem, major) for major in sorted(majors, reverse=True) if problem.having(Code.MIXED_CUDA))
+    searches = [_Refusals(case)]
+    searches += (_Refusals(case, major) for major in sorted(majors, reverse=True) if case.having(Code.MIXED_CUDA))
     for refusals in searches:
-        refusals.learn(problem.result)
+        refusals.learn(case.result)
     # An extension that has no release for this torch can have its own torch.
-    extensions = (problem.install[f.package or ""] for f in problem.having(Code.TORCH_ABI))
+    extensions = (case.install[f.package or ""] for f in case.having(Code.TORCH_ABI))
     labelled = dict.fromkeys(need.value for package in extensions for need in of_kind(package.needs, NeedKind.TORCH))
-    for refusals in (*searches, *(_Refusals(problem, torch=release) for release in labelled)):
-        for entries in _loosenings(problem):
+    for refusals in (*searches, *(_Refusals(case, torch=release) for release in labelled)):
+        for entries in _loosenings(case):
             for _ in range(MAX_ROUNDS):
-                trial = problem.trial(entries, veto=refusals)
-                if problem.is_solved_by(trial):
-                    if fix := _pinned(problem, trial):
+                trial = case.trial(entries, veto=refusals)
+                if case.is_solved_by(trial):
+                    if fix := _pinned(case, trial):
                         yield fix
                         return
                     break
@@ -103,25 +103,25 @@ def other_versions(problem: Problem) -> Iterator[Fix]:
                     break
 
 
-def _is_named_for_its_fault(problem: Problem, name: str) -> bool:
+def _is_named_for_its_fault(case: Case, name: str) -> bool:
     """Every release of `cupy-cuda13x` needs CUDA 13."""
     label = labels.in_name(name)
-    is_requested = any(name_of(entry) == name for entry in problem.entries)
-    is_about_driver = any(f.package == name for f in problem.having(Code.DRIVER_TOO_OLD, Code.NO_GPU))
+    is_requested = any(name_of(entry) == name for entry in case.entries)
+    is_about_driver = any(f.package == name for f in case.having(Code.DRIVER_TOO_OLD, Code.NO_GPU))
     return bool(label and label[1] and is_requested and is_about_driver)
 
 
-def _loosenings(problem: Problem) -> Iterator[list[UserRequirement]]:
+def _loosenings(case: Case) -> Iterator[list[UserRequirement]]:
     """The user's own pins first; then without those on the packages at fault; then without any.
 
     Runtime wheels that a frozen file lists go with the release that needed them.
     """
     seen = []
-    for loose in (set(), problem.culprits, {name_of(entry) for entry in problem.entries}):
+    for loose in (set(), case.culprits, {name_of(entry) for entry in case.entries}):
         entries = [
             changed(entry, specifier="") if name_of(entry) in loose and _is_users_own(entry) else entry
-            for entry in problem.entries
-            if entry.of_folder or not (name_of(entry) in loose and _is_pulled_runtime(problem, name_of(entry)))
+            for entry in case.entries
+            if entry.of_folder or not (name_of(entry) in loose and _is_pulled_runtime(case, name_of(entry)))
         ]
         if (texts := [str(entry.requirement) for entry in entries]) not in seen and entries:
             seen.append(texts)
@@ -132,19 +132,17 @@ def _is_users_own(entry: UserRequirement) -> bool:
     return not entry.requirement.url and not entry.of_folder
 
 
-def _is_pulled_runtime(problem: Problem, name: str) -> bool:
-    return is_runtime(name) and name in problem.install and bool(problem.install[name].required_by)
+def _is_pulled_runtime(case: Case, name: str) -> bool:
+    return is_runtime(name) and name in case.install and bool(case.install[name].required_by)
 
 
-def _pinned(problem: Problem, found: Result) -> Fix | None:
+def _pinned(case: Case, found: Result) -> Fix | None:
     """The fewest pins that lead a plain installer to what the refusals led to."""
     versions = {package.name: package.version for package in found.packages if package.ecosystem == "pypi"}
     moved = [
-        name
-        for name, version in versions.items()
-        if name not in problem.install or problem.install[name].version != version
+        name for name, version in versions.items() if name not in case.install or case.install[name].version != version
     ]
-    kept = [entry for entry in problem.entries if not _was_dropped(problem, entry, versions)]
+    kept = [entry for entry in case.entries if not _was_dropped(case, entry, versions)]
     roots = [
         changed(entry, specifier=f"=={versions[name_of(entry)]}")
         if name_of(entry) in moved and not entry.requirement.url
@@ -152,32 +150,30 @@ def _pinned(problem: Problem, found: Result) -> Fix | None:
         for entry in kept
     ]
     others = [name for name in moved if name not in map(name_of, roots)]
-    at_fault = [name for name in others if name in problem.culprits]
+    at_fault = [name for name in others if name in case.culprits]
     tried = []
     for names in ([], [name for name in at_fault if not is_runtime(name)], at_fault, others):
         if names in tried:
             continue
         tried.append(names)
         entries = [*roots, *(UserRequirement(Requirement(f"{name}=={versions[name]}")) for name in names)]
-        if problem.is_solved_by(problem.trial(entries)):
-            return _fix(
-                problem, entries, [f"{name} {versions[name]}" for name in map(name_of, entries) if name in moved]
-            )
+        if case.is_solved_by(case.trial(entries)):
+            return _fix(case, entries, [f"{name} {versions[name]}" for name in map(name_of, entries) if name in moved])
     return None
 
 
-def _was_dropped(problem: Problem, entry: UserRequirement, versions: dict[str, str]) -> bool:
+def _was_dropped(case: Case, entry: UserRequirement, versions: dict[str, str]) -> bool:
     name = name_of(entry)
     is_met = name in versions and entry.requirement.specifier.contains(versions[name], prereleases=True)
-    return _is_pulled_runtime(problem, name) and not is_met
+    return _is_pulled_runtime(case, name) and not is_met
 
 
-def _fix(problem: Problem, entries: Sequence[UserRequirement], releases: Sequence[str]) -> Fix:
-    if problem.result.verdict is Verdict.NEEDS_BUILD:
-        return problem.pip_fix(
+def _fix(case: Case, entries: Sequence[UserRequirement], releases: Sequence[str]) -> Fix:
+    if case.result.verdict is Verdict.NEEDS_BUILD:
+        return case.pip_fix(
             "wheel", f"Take {listed(releases)}, the newest with a wheel for this machine.", entries, checked=True
         )
-    return problem.pip_fix(
+    return case.pip_fix(
         "version",
         f"Take {listed(releases) or 'these'}, the newest that work{'s' * (len(releases) == 1)} here.",
         entries,

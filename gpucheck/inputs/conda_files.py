@@ -13,12 +13,14 @@ from gpucheck.errors import InputError
 from gpucheck.inputs import requirements
 from gpucheck.inputs.context import Reading, check_version, locked_file
 from gpucheck.model.conda_record import package_of_record, record_of_url
-from gpucheck.model.finding import Code, Finding, Location
+from gpucheck.model.finding import Code, Finding
+from gpucheck.model.location import Location
+from gpucheck.model.lock import Lock, Locked, Selection
 from gpucheck.model.machine import Machine
 from gpucheck.model.markers import Markers
 from gpucheck.model.package import Dependency, Package
 from gpucheck.model.platforms import conda_subdir
-from gpucheck.model.wanted import CondaRequirement, Lock, Locked, Selection
+from gpucheck.model.requirements import CondaRequirement
 from gpucheck.net.urls import to_url
 from gpucheck.parsing import as_list, as_text, as_texts, expecting, line_numbers, line_of
 from gpucheck.pypi import metadata
@@ -205,7 +207,7 @@ def _add(
         has_os = any(other.partition("-")[0] == subdir.partition("-")[0] for other in by_subdir)
         message = f"{Path(path).name} is locked for {listed(sorted(by_subdir))}, and the machine is {subdir}."
         return Selection(
-            findings=(Finding(code=Code.CPU_ARCH if has_os else Code.OS, message=message, location=Location(path)),)
+            problems=(Finding(code=Code.CPU_ARCH if has_os else Code.OS, message=message, location=Location(path)),)
         )
 
     if not by_subdir:

@@ -9,10 +9,10 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from gpucheck.errors import InputError
+from gpucheck.inputs.draft import Draft
 from gpucheck.model.artifact import Artifact
-from gpucheck.model.finding import Location
+from gpucheck.model.location import Location
 from gpucheck.model.request import Request
-from gpucheck.model.wanted import Wanted
 from gpucheck.net.urls import file_name, to_url
 from gpucheck.parsing import as_text
 from gpucheck.pypi import metadata
@@ -27,7 +27,7 @@ class Reading:
 
     request: Request
     fetch: Callable[[str], bytes]
-    wanted: Wanted = field(default_factory=Wanted)
+    wanted: Draft = field(default_factory=Draft)
     parts: dict[str, set[str]] = field(default_factory=lambda: {"extra": set(), "group": set(), "environment": set()})
     open_files: list[str] = field(default_factory=list)  # the chain of includes
     empty_files: list[str] = field(default_factory=list)

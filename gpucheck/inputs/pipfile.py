@@ -7,8 +7,8 @@ from packaging.utils import canonicalize_name
 
 from gpucheck.inputs import poetry_syntax, requirement_line
 from gpucheck.inputs.context import Reading
-from gpucheck.model.finding import Location
-from gpucheck.model.wanted import IndexPin
+from gpucheck.model.location import Location
+from gpucheck.model.sources import IndexPin
 from gpucheck.net.urls import to_url
 from gpucheck.parsing import as_list, as_text, expecting, line_of
 

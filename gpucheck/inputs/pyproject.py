@@ -11,8 +11,10 @@ from packaging.utils import canonicalize_name
 from gpucheck.errors import InputError
 from gpucheck.inputs import poetry_syntax, uv_project
 from gpucheck.inputs.context import Reading, requirement
-from gpucheck.model.finding import Location, not_checked
-from gpucheck.model.wanted import IndexPin, LocalProject, UserRequirement
+from gpucheck.model.finding import not_checked
+from gpucheck.model.location import Location
+from gpucheck.model.requirements import LocalProject, UserRequirement
+from gpucheck.model.sources import IndexPin
 from gpucheck.net.urls import to_path, to_url
 from gpucheck.parsing import as_list, as_text, as_texts, expecting, line_of, parse_toml, read_text
 from gpucheck.pypi.metadata import for_extra

@@ -12,11 +12,11 @@ from gpucheck.errors import InputError
 from gpucheck.inputs import poetry_syntax
 from gpucheck.inputs.context import Reading, check_version, locked_file
 from gpucheck.inputs.uv_lock import unsupported
-from gpucheck.model.finding import Location
+from gpucheck.model.location import Location
+from gpucheck.model.lock import Lock, Locked, Selection
 from gpucheck.model.machine import Machine
 from gpucheck.model.markers import Markers
 from gpucheck.model.package import Dependency, Package
-from gpucheck.model.wanted import Lock, Locked, Selection
 from gpucheck.parsing import as_list, as_text, as_texts, expecting, line_numbers, line_of, parse_toml, read_text
 from gpucheck.pypi import metadata
 
@@ -84,7 +84,7 @@ def read_pylock(path: str, text: str, document: Node, reading: Reading) -> None:
             # Markers that leave nothing at all mean a file made for another system, not an empty install.
             covered = environments or ([] if chosen else list({node["marker"]: None for node, _ in nodes}))
             if covered and not any(map(markers.holds_in_lock, covered)) and "extras" not in "".join(covered):
-                return Selection(findings=(unsupported(covered, machine, Location(path)),))
+                return Selection(problems=(unsupported(covered, machine, Location(path)),))
             entries: dict[str, Locked] = {}
             for node, place in chosen:
                 files = [*as_list(node.get("wheels")), *(node[key] for key in ("sdist", "archive") if key in node)]

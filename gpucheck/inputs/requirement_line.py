@@ -5,8 +5,8 @@ from pathlib import Path
 
 from gpucheck.errors import InputError
 from gpucheck.inputs.context import Reading, requirement
-from gpucheck.model.finding import Location
-from gpucheck.model.wanted import UserRequirement
+from gpucheck.model.location import Location
+from gpucheck.model.requirements import UserRequirement
 from gpucheck.net.urls import file_name, is_remote, is_url, origin, to_path, to_url
 from gpucheck.pypi.filenames import parse_filename
 from gpucheck.text import clip

@@ -10,7 +10,8 @@ from urllib.parse import urljoin
 from gpucheck.errors import InputError
 from gpucheck.inputs import requirement_line
 from gpucheck.inputs.context import Reading
-from gpucheck.model.finding import Location, not_checked
+from gpucheck.model.finding import not_checked
+from gpucheck.model.location import Location
 from gpucheck.net.urls import is_remote, is_url, to_path, to_url
 from gpucheck.parsing import decode, read_text
 from gpucheck.text import clip, listed

@@ -5,14 +5,21 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
+from gpucheck.config import installer
+from gpucheck.config.installer import FromFiles
 from gpucheck.errors import InputError
 from gpucheck.inputs import detect_format, requirement_line, requirements
 from gpucheck.inputs.context import Reading, requirement
+from gpucheck.inputs.draft import Draft
 from gpucheck.model.conda_record import CONDA_SUFFIXES
 from gpucheck.model.finding import not_checked
+from gpucheck.model.plan import Plan
 from gpucheck.model.request import Request
-from gpucheck.model.wanted import CondaRequirement, Limits, UserRequirement, Wanted
+from gpucheck.model.requirements import CondaRequirement, UserRequirement
+from gpucheck.model.sources import Limits
+from gpucheck.net.settings import HttpSettings
 from gpucheck.net.urls import file_name, is_remote, is_url, to_path, to_url
 from gpucheck.parsing import decode, read_text
 from gpucheck.pypi import saved as saved_metadata
@@ -25,7 +32,26 @@ _LOCK_FILES = ("uv.lock", "poetry.lock", "pdm.lock", "pylock.toml", "Pipfile.loc
 _PROJECT_FILES = (*_LOCK_FILES, "pyproject.toml", "requirements.txt", "environment.yml", "environment.yaml")
 
 
-def read(request: Request, fetch: Callable[[str], bytes]) -> tuple[Wanted, Saved]:
+class Inputs(NamedTuple):
+    """Everything that the user's targets, files and configuration say."""
+
+    plan: Plan
+    saved: Saved
+    http: HttpSettings
+
+
+def read(request: Request, prefix: Path | None, fetch: Callable[[str], bytes]) -> Inputs:
+    """`prefix` is the target environment, which may have a pip configuration of its own."""
+    draft, saved = _read_targets(request, fetch)
+    direct = tuple(entry.name for entry in draft.entries)
+    files = FromFiles(draft.tool, draft.project_folder, direct, tuple(draft.index_options), tuple(draft.pins))
+    config = installer.load(request, files, prefix)
+    if draft.entries and not request.installed:
+        _read_limits(config.limits, draft, request, fetch)
+    return Inputs(draft.plan(request, config.sources), saved, config.settings)
+
+
+def _read_targets(request: Request, fetch: Callable[[str], bytes]) -> tuple[Draft, Saved]:
     reading = Reading(request, fetch)
     wanted = reading.wanted
     if request.installer == "uv":
@@ -57,7 +83,7 @@ def read(request: Request, fetch: Callable[[str], bytes]) -> tuple[Wanted, Saved
     return wanted, saved
 
 
-def read_limits(limits: Limits, wanted: Wanted, request: Request, fetch: Callable[[str], bytes]) -> None:
+def _read_limits(limits: Limits, wanted: Draft, request: Request, fetch: Callable[[str], bytes]) -> None:
     """The constraints and overrides of the installer's configuration."""
     for own, paths, texts in (
         (wanted.constraints, limits.constraint_files, limits.constraints),

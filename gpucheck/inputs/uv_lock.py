@@ -12,11 +12,12 @@ from packaging.utils import canonicalize_name
 from gpucheck.errors import InputError
 from gpucheck.inputs import uv_project
 from gpucheck.inputs.context import Reading, check_version, locked_file
-from gpucheck.model.finding import Code, Finding, Location, not_checked
+from gpucheck.model.finding import Code, Finding, not_checked
+from gpucheck.model.location import Location
+from gpucheck.model.lock import Lock, Locked, Selection
 from gpucheck.model.machine import Machine
 from gpucheck.model.markers import Markers
 from gpucheck.model.package import Dependency, Package
-from gpucheck.model.wanted import Lock, Locked, Selection
 from gpucheck.net.urls import to_url
 from gpucheck.parsing import as_list, as_text, as_texts, expecting, line_numbers, line_of, parse_toml, read_text
 from gpucheck.pypi import metadata
@@ -124,7 +125,7 @@ class _Graph:
         with expecting(self._path, "uv.lock"):
             supported = as_texts(self._document.get("supported-markers"))
             if supported and not any(map(markers.holds_in_lock, supported)):
-                return Selection(findings=(unsupported(supported, machine, Location(self._path)),))
+                return Selection(problems=(unsupported(supported, machine, Location(self._path)),))
             active = {_switch("project", node["name"]) for node in self._roots}
             active |= {_switch("extra", node["name"], extra) for node in self._roots for extra in self._extras}
             active |= {_switch("group", node["name"], group) for node in self._roots for group in self._groups}

@@ -1,11 +1,11 @@
 """Findings, and the verdict that they add up to."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple
 
 from gpucheck.errors import FetchError, Unreadable
+from gpucheck.model.location import Location
 from gpucheck.text import redact
 
 
@@ -75,14 +75,6 @@ def worst(verdicts: Iterable[Verdict]) -> Verdict:
     return max(verdicts, key=list(Verdict).index, default=Verdict.COMPATIBLE)
 
 
-class Location(NamedTuple):
-    file: str
-    line: int | None = None
-
-    def __str__(self) -> str:
-        return f"{self.file}:{self.line}" if self.line else self.file
-
-
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Finding:
     """One thing that is wrong, doubtful or not checked."""
@@ -96,7 +88,7 @@ class Finding:
     location: Location | None = None
     ignored: bool = False
     buildable: bool = False  # the installer would try to compile its way round it
-    cause: str = ""  # findings with the same code and cause share one root
+    cause: Hashable = None  # a value, the same in every run; findings with one code and cause share a root
     also: tuple[str, ...] = ()  # other packages with the same root cause
 
     def __post_init__(self) -> None:
@@ -106,6 +98,11 @@ class Finding:
     @property
     def blocks(self) -> bool:
         return self.severity is Severity.ERROR and not self.ignored
+
+    @property
+    def needs_attention(self) -> bool:
+        """Whether it is an error or a warning that the user has not ignored."""
+        return self.severity is not Severity.NOTE and not self.ignored
 
     @property
     def verdict(self) -> Verdict:
@@ -129,4 +126,4 @@ def not_checked(message: str, package: str | None = None, location: Location | N
 
 def fetch_failure(error: FetchError, package: str | None = None) -> Finding:
     code = Code.UNREADABLE if isinstance(error, Unreadable) else Code.UNREACHABLE
-    return Finding(code=code, message=f"{error}.", package=package, cause=str(error).rpartition(": ")[2])
+    return Finding(code=code, message=f"{error}.", package=package, cause=error.reason)

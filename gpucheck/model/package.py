@@ -6,8 +6,10 @@ from typing import Literal, NamedTuple
 
 from gpucheck.model.artifact import Artifact
 from gpucheck.model.binary import Contents
-from gpucheck.model.finding import Finding, Location
+from gpucheck.model.finding import Finding
+from gpucheck.model.location import Location
 from gpucheck.model.need import Need
+from gpucheck.model.problems.base import Problem
 from gpucheck.model.versions import Admitted, admitted_by_conda, admitted_by_pip
 
 
@@ -72,10 +74,10 @@ class Package:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Install:
-    """Everything that an installer would put in place, and what went wrong in choosing it."""
+    """What one step would put in place, and what went wrong in choosing it."""
 
     packages: tuple[Package, ...] = ()
-    findings: tuple[Finding, ...] = ()
+    problems: tuple[Problem | Finding, ...] = ()
     sources: tuple[str, ...] = ()  # indexes and channels other than the default
 
     def __add__(self, other: "Install") -> "Install":
@@ -83,7 +85,7 @@ class Install:
         kept = tuple(p for p in self.packages if (p.name, p.ecosystem) not in replaced)
         return Install(
             packages=kept + other.packages,
-            findings=self.findings + other.findings,
+            problems=self.problems + other.problems,
             sources=tuple(dict.fromkeys(self.sources + other.sources)),
         )
 

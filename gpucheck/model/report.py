@@ -40,6 +40,11 @@ class Result:
     def verdict(self) -> Verdict:
         return worst(finding.verdict for finding in self.findings)
 
+    @property
+    def passes(self) -> bool:
+        """Whether the command would exit 0. Reports and fixes both go by this."""
+        return self.verdict is Verdict.COMPATIBLE
+
     @cached_property
     def install(self) -> dict[str, Package]:
         """The packages by name."""

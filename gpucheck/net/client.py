@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from urllib.parse import urljoin
 
-from gpucheck.errors import FetchError, Unreachable, Unreadable
+from gpucheck.errors import FetchError, TooLarge, Unreachable, Unreadable
 from gpucheck.net.cache import Cache
 from gpucheck.net.logins import Logins
 from gpucheck.net.settings import HttpSettings
@@ -80,7 +80,7 @@ class Client:
             if reply.status != 304:
                 facts, body = _describe(reply, url), b"" if reply.status in _MISSING_STATUSES else content
             elif stored is None:
-                raise Unreadable(f"{url}: the server answered 304 to a first request")
+                raise Unreadable(url, "the server answered 304 to a first request")
             facts["fresh_until"] = time.time() + _lifetime(reply.headers)
             storable = "no-store" not in reply.headers.get("cache-control", "")
         parsed = None if facts["missing"] else parse(Page(facts["moved_to"] or url, facts["type"], body))
@@ -99,13 +99,13 @@ class Client:
         try:
             with closing(self._follow("GET", url, {"Accept-Encoding": "identity"})) as reply:
                 if reply.status != 200:
-                    raise Unreachable(f"{url}: {_refusal(reply)}", reply.status)
+                    raise Unreachable(url, _refusal(reply), reply.status)
                 yield from self.chunks(reply)
         except Fault as fault:
-            raise Unreachable(f"{url}: {fault}") from None
+            raise Unreachable(url, str(fault)) from None
 
     def read(self, reply: "Reply", limit: int) -> bytes:
-        too_large = Unreadable(f"{reply.url}: the reply is larger than the limit of {size_text(limit)}")
+        too_large = TooLarge(reply.url, f"the reply is larger than the limit of {size_text(limit)}")
         if (declared_length(reply) or 0) > limit and reply.status != 304:
             raise too_large
         body = bytearray()
@@ -132,7 +132,7 @@ class Client:
         """Hand a 2xx reply, or one of the statuses in `also`, to `consume`. A retry calls it afresh."""
         url = self._without_login(url)
         if self.settings.offline:
-            raise Unreachable(f"{url}: not in the cache, and this run is offline")
+            raise Unreachable(url, "not in the cache, and this run is offline")
         from gpucheck.net.transport import Fault
 
         waiting, self._waiting = self._waiting, []
@@ -145,11 +145,11 @@ class Client:
                 with self._slots, closing(self._follow(method, url, headers)) as reply:
                     if reply.status // 100 == 2 or reply.status in also:
                         return consume(reply)
-                failure: FetchError = Unreachable(f"{url}: {_refusal(reply)}", reply.status)
+                failure: FetchError = Unreachable(url, _refusal(reply), reply.status)
                 pause = max(pause, _retry_after(reply.headers))
                 passing = reply.status in _PASSING_STATUSES and pause <= MAX_RETRY_AFTER
             except Fault as fault:
-                failure, passing = Unreachable(f"{url}: {fault}"), fault.passing
+                failure, passing = Unreachable(url, str(fault)), fault.passing
                 if origin(url) not in self._answered and (not passing or attempt >= self.settings.retries):
                     # A host that never answered is not waited for once per package.
                     self._silent[origin(url)] = str(fault)
@@ -171,14 +171,14 @@ class Client:
             try:
                 url = self._without_login(urljoin(url, reply.headers["location"]))
             except (ValueError, Unreachable):
-                raise Unreachable(f"{first_url}: redirects to something that is no web address") from None
-        raise Unreachable(f"{first_url}: a redirect loop (more than {MAX_REDIRECTS} redirects)")
+                raise Unreachable(first_url, "redirects to something that is no web address") from None
+        raise Unreachable(first_url, f"a redirect loop (more than {MAX_REDIRECTS} redirects)")
 
     def _send(self, method: str, url: str, headers: dict[str, str]) -> "Reply":
         if origin(url) in self._silent:
-            raise Unreachable(f"{url}: {self._silent[origin(url)]}")
+            raise Unreachable(url, self._silent[origin(url)])
         if self._allowance and (self.requests >= self._allowance[0] or self.received >= self._allowance[1]):
-            raise Unreachable(f"{url}: past the limit on requests")
+            raise Unreachable(url, "past the limit on requests")
         self.requests += 1
         reply = self._transport.result().send(method, url, headers | self.logins.header(url))
         self._answered.add(origin(url))
@@ -186,13 +186,13 @@ class Client:
 
     def _without_login(self, url: str) -> str:
         if not is_remote(url):
-            raise Unreachable(f"{url}: only http and https addresses can be fetched")
+            raise Unreachable(url, "only http and https addresses can be fetched")
         try:
             if origin(url)[1].endswith(".invalid"):
-                raise Unreachable(f"{file_name(url)}: its address is not known")
+                raise Unreachable(file_name(url), "its address is not known")
             return self.logins.learn(url)
         except ValueError:
-            raise Unreachable(f"{url}: not a valid URL") from None
+            raise Unreachable(url, "not a valid URL") from None
 
     def _load_transport(self) -> "Transport":
         from gpucheck.net.transport import Transport

@@ -48,7 +48,7 @@ def verify(name: str, content: bytes, hashes: Mapping[str, str]) -> bytes:
     for algorithm, expected in hashes.items():
         known = algorithm in ("md5", "sha1", "sha224", "sha256", "sha384", "sha512")
         if known and hashlib.new(algorithm, content, usedforsecurity=False).hexdigest() != expected.lower():
-            raise Unreadable(f"{name}: its {algorithm} digest is not the hash that was listed for it")
+            raise Unreadable(name, f"its {algorithm} digest is not the hash that was listed for it")
     return content
 
 
@@ -69,7 +69,7 @@ class LocalFile:
         try:
             self.size = self._path.stat().st_size
         except (OSError, ValueError) as error:
-            raise Unreachable(f"{self.name}: {getattr(error, 'strerror', error)}") from None
+            raise Unreachable(self.name, f"{getattr(error, 'strerror', error)}") from None
 
     def read(self, start: int, stop: int) -> bytes:
         try:
@@ -77,7 +77,7 @@ class LocalFile:
                 file.seek(start)
                 return file.read(stop - start)
         except OSError as error:
-            raise Unreachable(f"{self.name}: {error.strerror or error}") from None
+            raise Unreachable(self.name, f"{error.strerror or error}") from None
 
 
 class RemoteFile:
@@ -106,12 +106,12 @@ class RemoteFile:
         def checked(reply: "Reply") -> bytes:
             is_whole = reply.status == 200 and stop - start == self.size == declared_length(reply)
             if reply.status != 206 and not is_whole:
-                raise NoRanges(f"{self.name}: the server does not answer range requests", reply.status)
+                raise NoRanges(self.name, "the server does not answer range requests", reply.status)
             sent = _CONTENT_RANGE.fullmatch(reply.headers.get("content-range", "").strip())
             as_asked = sent and (int(sent[1]), int(sent[2]) + 1) == (start, stop) and sent[3] in (str(self.size), "*")
             if (as_asked or is_whole) and len(content := self._client.read(reply, stop - start)) == stop - start:
                 return content
-            raise BadRange(f"{self.name}: the server answered a range request with the wrong bytes")
+            raise BadRange(self.name, "the server answered a range request with the wrong bytes")
 
         # Absolute ranges only: some file hosts refuse the suffix form.
         headers = _PLAIN | {"Range": f"bytes={start}-{stop - 1}"}
@@ -131,7 +131,7 @@ def ask_size(client: Client, url: str) -> int:
     size = client.request(url, from_head, _PLAIN, method="HEAD", also=(400, 403, 404, 405, 501))
     size = size or client.request(url, from_first_byte, _PLAIN | {"Range": "bytes=0-0"})
     if not size:
-        raise NoRanges(f"{shown(url)}: the server tells neither the file's size nor answers range requests")
+        raise NoRanges(shown(url), "the server tells neither the file's size nor answers range requests")
     return size
 
 
@@ -157,7 +157,7 @@ class StreamedFile:
             while self._window_start + len(self._window) < stop:
                 chunk = next(self._chunks, None)
                 if chunk is None:
-                    raise Unreadable(f"{self.name}: the file is shorter than its listed size")
+                    raise Unreadable(self.name, "the file is shorter than its listed size")
                 self._window += chunk
                 surplus = min(len(self._window) - self._KEPT, start - self._window_start)
                 if surplus > 0:

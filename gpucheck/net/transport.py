@@ -51,7 +51,7 @@ class Reply:
                     chunk = inflater.unconsumed_tail
             yield inflater.flush()
         except zlib.error:
-            raise Unreadable(f"{self.url}: the reply's compression is damaged") from None
+            raise Unreadable(self.url, "the reply's compression is damaged") from None
         if not inflater.eof:
             raise Fault("the reply was cut short")
 

@@ -1,6 +1,5 @@
 """Turns a chosen file into a package, with its requirements and whatever is amiss with it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -8,13 +7,14 @@ from typing import Any
 from packaging.version import Version
 
 from gpucheck.binary.store import Store
-from gpucheck.errors import FetchError, Unreachable, Unreadable
+from gpucheck.errors import FetchError, TooLarge, Unreachable, Unreadable
 from gpucheck.evidence import labels
 from gpucheck.model.artifact import Artifact, FileName, Kind
 from gpucheck.model.finding import Code, Finding, Severity, fetch_failure, not_checked
-from gpucheck.model.machine import Machine
 from gpucheck.model.package import Package
-from gpucheck.model.wanted import LocalProject
+from gpucheck.model.problems.base import Problem
+from gpucheck.model.problems.pypi import SourceBuild
+from gpucheck.model.requirements import LocalProject
 from gpucheck.net.urls import file_name, is_remote
 from gpucheck.pypi import metadata, sdist
 from gpucheck.pypi.filenames import parse_filename, parse_version
@@ -32,7 +32,7 @@ class Candidate:
     package: Package
     version: Version | None = None  # None if unknown: then it satisfies any requirement
     metadata: Metadata = Metadata()  # noqa: RUF009  # A named tuple cannot change.
-    findings: tuple[Finding, ...] = ()
+    findings: tuple[Problem | Finding, ...] = ()
 
 
 def unknown(name: str, finding: Finding) -> Candidate:
@@ -79,15 +79,14 @@ def artifact_at(url: str, project: str) -> Artifact | None:
 class Reader:
     """With `best_effort`, a file out of reach is noted and does not make the verdict unknown."""
 
-    def __init__(self, store: Store, machine: Callable[[], Machine], *, best_effort: bool, no_deps: bool) -> None:
+    def __init__(self, store: Store, *, best_effort: bool, no_deps: bool) -> None:
         self._store = store
-        self._machine = machine  # Only a source build waits for the machine's tools to be detected.
         self._best_effort = best_effort
         self._no_deps = no_deps
 
     def read(self, artifact: Artifact, project: Project | None = None) -> Candidate:
         name = artifact.name
-        findings = list(misfit.chosen_file(artifact))
+        findings: list[Problem | Finding] = list(misfit.chosen_file(artifact))
         if name.kind is Kind.SDIST:
             found = self._source(artifact, project, findings)
         else:
@@ -107,7 +106,7 @@ class Reader:
         )
         return Candidate(package=package, version=version, metadata=found)
 
-    def _built(self, artifact: Artifact, project: Project | None, findings: list[Finding]) -> Metadata:
+    def _built(self, artifact: Artifact, project: Project | None, findings: list[Problem | Finding]) -> Metadata:
         try:
             return metadata.of_built_file(self._store, artifact)
         except FetchError as error:
@@ -123,7 +122,7 @@ class Reader:
                 )
             return found
 
-    def _source(self, artifact: Artifact, project: Project | None, findings: list[Finding]) -> Metadata:
+    def _source(self, artifact: Artifact, project: Project | None, findings: list[Problem | Finding]) -> Metadata:
         name = artifact.name.project
         try:
             source = sdist.of_file(self._store, artifact)
@@ -131,11 +130,15 @@ class Reader:
             findings += self._unlisted_source(artifact, project, error)
             return _described(artifact, project)
         if source.tools or source.is_stub:
-            machine = self._machine()
-            # Sources for the other vendor's GPUs are left out of the build.
-            unused = {"nvcc"} if machine.gpus_of("amd") and not machine.gpus_of("nvidia") else {"hipcc"}
-            tools = [tool for tool in source.tools if tool not in unused or not {"nvcc", "hipcc"} <= set(source.tools)]
-            findings.append(misfit.source_build(artifact, tools, source.evidence, machine, is_stub=source.is_stub))
+            findings.append(
+                SourceBuild(
+                    package=name,
+                    file=artifact.name.text,
+                    evidence=source.evidence,
+                    tools=source.tools,
+                    is_stub=source.is_stub,
+                )
+            )
         else:
             message = "It would be built from its sdist, which is pure Python and needs no compiler."
             findings.append(Finding(code=Code.SOURCE_ONLY, severity=Severity.NOTE, package=name, message=message))
@@ -145,9 +148,11 @@ class Reader:
             )
         return source.metadata
 
-    def _unlisted_source(self, artifact: Artifact, project: Project | None, error: FetchError) -> list[Finding]:
+    def _unlisted_source(
+        self, artifact: Artifact, project: Project | None, error: FetchError
+    ) -> list[Problem | Finding]:
         name = artifact.name.project
-        is_too_large = "larger than" in str(error)
+        is_too_large = isinstance(error, TooLarge)
         is_named_by_url = project is None and not self._store.client.settings.offline
         if (isinstance(error, Unreadable) or is_named_by_url) and not is_too_large and not self._best_effort:
             return [fetch_failure(error, name)]
@@ -156,7 +161,7 @@ class Reader:
             "its name is that of a GPU package": bool(labels.in_name(name)) or "cuda" in name or "rocm" in name,
         }
         if sign := next((text for text, holds in signs.items() if holds), None):
-            return [misfit.source_build(artifact, (), sign, self._machine())]
+            return [SourceBuild(package=name, file=artifact.name.text, evidence=sign)]
         is_outage = not is_too_large and getattr(error, "status", None) not in (403, 404, 410)
         if is_outage and not self._best_effort and not self._store.client.settings.offline:
             return [fetch_failure(error, name)]

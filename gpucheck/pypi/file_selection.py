@@ -10,7 +10,7 @@ from packaging.version import Version
 from gpucheck.model.artifact import Artifact, Kind
 from gpucheck.model.finding import Code, Finding
 from gpucheck.model.machine import Machine
-from gpucheck.model.wanted import Sources
+from gpucheck.model.sources import Sources
 from gpucheck.pypi.releases import Project
 from gpucheck.rules.compatibility import misfit, wheel
 from gpucheck.rules.compatibility.tags import preferences

@@ -16,7 +16,8 @@ from gpucheck.model.artifact import Artifact
 from gpucheck.model.finding import Code, Finding, fetch_failure, not_checked
 from gpucheck.model.markers import Markers
 from gpucheck.model.package import Package
-from gpucheck.model.wanted import UserRequirement, Wanted
+from gpucheck.model.plan import PipInstall
+from gpucheck.model.requirements import UserRequirement
 from gpucheck.net.urls import shown
 from gpucheck.pypi import metadata
 from gpucheck.pypi.candidates import Candidate, Reader, artifact_at, defect_of, unknown
@@ -45,22 +46,28 @@ class Policy(NamedTuple):
 
 class Finder:
     def __init__(
-        self, wanted: Wanted, indexes: Indexes, selector: FileSelector, reader: Reader, markers: Markers, policy: Policy
+        self,
+        step: PipInstall,
+        indexes: Indexes,
+        selector: FileSelector,
+        reader: Reader,
+        markers: Markers,
+        policy: Policy,
     ) -> None:
         self.selector = selector
         self.markers = markers
-        self.constraints = _by_name(self._applying(wanted.constraints))
+        self.constraints = _by_name(self._applying(step.constraints))
         self.files_read = 0
         self._sources = indexes.sources
-        self._overridden = {canonicalize_name(e.requirement.name) for e in wanted.overrides} | self._sources.excluded
-        self._overrides = _by_name(self._applying(wanted.overrides))
+        self._overridden = {canonicalize_name(e.requirement.name) for e in step.overrides} | self._sources.excluded
+        self._overrides = _by_name(self._applying(step.overrides))
         # pip meets what a local project requires after everything that the user wrote.
-        entries = sorted(wanted.entries, key=lambda entry: entry.of_folder)
+        entries = sorted(step.requirements, key=lambda entry: entry.of_folder)
         asked = self._applying(entry for entry in entries if not (entry.of_folder and policy.no_deps))
         self.roots = [want for root in asked for want in self._in_place_of(root)]
         self._root_wants = _by_name(self.roots)
         self._pins = {pin.name: pin.url for pin in reversed(indexes.sources.pins) if markers.holds_in_lock(pin.marker)}
-        self._excuse = _NOT_SAVED if indexes.saved else _MAYBE_UNNAMED if wanted.has_guessed_names else None
+        self._excuse = _NOT_SAVED if indexes.saved else _MAYBE_UNNAMED if step.has_guessed_names else None
         self._indexes = indexes
         self._reader = reader
         self._policy = policy
@@ -247,7 +254,9 @@ class Finder:
             requires = stated.get((name, candidate.package.version), stated.get((name, "")))
             if requires is None:
                 return candidate
-            findings = tuple(finding for finding in candidate.findings if finding.code is not Code.NOT_CHECKED)
+            findings = tuple(
+                finding for finding in candidate.findings if getattr(finding, "code", None) is not Code.NOT_CHECKED
+            )
             return replace(candidate, metadata=candidate.metadata._replace(requires=requires), findings=findings)
 
         return self._candidates.get(("file", artifact.url, artifact.name.text), read)

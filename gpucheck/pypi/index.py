@@ -8,7 +8,7 @@ from urllib.parse import quote
 from gpucheck.data.packages import pytorch_index
 from gpucheck.errors import FetchError, Unreachable
 from gpucheck.model.finding import Finding, not_checked
-from gpucheck.model.wanted import Sources
+from gpucheck.model.sources import Sources
 from gpucheck.net.cache import Cache
 from gpucheck.net.client import Client, Page
 from gpucheck.net.files import LocalFile
@@ -117,7 +117,7 @@ class Indexes:
         def fetch() -> Listing | None:
             if url.startswith("file:"):
                 if not to_path(index).is_dir():
-                    raise Unreachable(f"{shown(index)}: the index folder does not exist")
+                    raise Unreachable(shown(index), "the index folder does not exist")
                 return _local_page(url, name)
             try:
                 return self.client.page(url, ACCEPT, MAX_PAGE_BYTES, _parser(name))
@@ -136,7 +136,7 @@ class Indexes:
             if is_remote(url):
                 listing = self.client.page(url, "text/html", MAX_PAGE_BYTES, _parser(None))
                 if listing is None:
-                    raise Unreachable(f"{url}: HTTP 404 Not Found", 404)
+                    raise Unreachable(url, "HTTP 404 Not Found", 404)
                 return listing
             try:
                 return _local_page(url, None) if to_path(url).is_file() else _folder(url)
@@ -162,7 +162,7 @@ def _local_page(url: str, project: str | None) -> Listing | None:
         return _folder(url) if project and to_path(url).is_dir() else None
     file = LocalFile(page)
     if file.size > MAX_PAGE_BYTES:
-        raise FetchError(f"{file.name}: larger than any index page")
+        raise FetchError(file.name, "larger than any index page")
     return parse_page(Page(page, "text/html", file.read(0, file.size)), project)
 
 

@@ -11,9 +11,10 @@ from gpucheck.errors import FetchError
 from gpucheck.evidence.inspection import has_gpu_sign
 from gpucheck.model.artifact import Artifact, Kind
 from gpucheck.model.finding import Code, Finding, fetch_failure, not_checked
+from gpucheck.model.lock import Locked
 from gpucheck.model.markers import Markers
 from gpucheck.model.package import Install, Package
-from gpucheck.model.wanted import Locked
+from gpucheck.model.problems.base import Problem
 from gpucheck.net.urls import shown, to_path
 from gpucheck.parsing import expecting
 from gpucheck.pypi import metadata
@@ -24,7 +25,7 @@ from gpucheck.pypi.releases import Project
 from gpucheck.rules.compatibility import misfit
 from gpucheck.tasks import parallel
 
-Outcome = tuple[Package, Sequence[Finding]]
+Outcome = tuple[Package, Sequence[Problem | Finding]]
 
 
 class LockedFiles:
@@ -39,7 +40,7 @@ class LockedFiles:
         outcomes = parallel(lambda entry: self._one(entry, has_edges), entries, width=1 if is_offline else 16)
         return Install(
             packages=tuple(package for package, _ in outcomes),
-            findings=tuple(replace(f, location=package.location) for package, findings in outcomes for f in findings),
+            problems=tuple(replace(f, location=package.location) for package, findings in outcomes for f in findings),
             sources=tuple(dict.fromkeys(shown(entry.index_url) for entry in entries if entry.index_url)),
         )
 

@@ -60,9 +60,9 @@ def headers(text: str) -> dict[str, list[str]]:
 def parse(text: str, origin: str) -> Metadata:
     fields = headers(text)
     if "name" not in fields or "version" not in fields:
-        raise Unreadable(f"{origin}: not package metadata: it lacks a name or a version")
+        raise Unreadable(origin, "not package metadata: it lacks a name or a version")
     if len(fields.get("requires-dist", ())) > MAX_REQUIREMENTS:
-        raise Unreadable(f"{origin}: past the limit of {MAX_REQUIREMENTS:,} requirements")
+        raise Unreadable(origin, f"past the limit of {MAX_REQUIREMENTS:,} requirements")
     return Metadata(
         name=canonicalize_name(fields["name"][0]),
         version=fields["version"][0],
@@ -103,7 +103,7 @@ def _fetch(store: Store, artifact: Artifact) -> Metadata:
     is_egg = artifact.name.kind is Kind.EGG
     text = text_of("EGG-INFO/PKG-INFO" if is_egg else r".*\.dist-info/METADATA")
     if text is None:
-        raise Unreadable(f"{shown(artifact.url or '')}: not a sound {artifact.name.kind}: it has no metadata file")
+        raise Unreadable(shown(artifact.url or ""), f"not a sound {artifact.name.kind}: it has no metadata file")
     metadata = parse(text, archive.file.name)
     return (
         metadata._replace(requires=tuple(egg_requirements(text_of("EGG-INFO/requires.txt") or "")))

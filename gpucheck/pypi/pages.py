@@ -74,7 +74,7 @@ def parse_page(page: Page, project: str | None) -> Listing:
         cause = "the JSON is nested too deeply"
     except ValueError as error:
         cause = str(error)
-    raise Unreadable(f"{shown(page.url)}: not an index page: {cause}")
+    raise Unreadable(shown(page.url), f"not an index page: {cause}")
 
 
 def from_json(document: object, base: str) -> Listing:

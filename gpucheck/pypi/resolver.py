@@ -60,7 +60,7 @@ class Resolution:
             replace(package, requested=True, location=roots[name].location) if name in roots else package
             for name, package in (self._misses | packages).items()
         )
-        return Install(packages=tuple(marked), findings=(*self._findings, *findings))
+        return Install(packages=tuple(marked), problems=(*self._findings, *findings))
 
     def _choose(self) -> Chosen:
         finder = self._finder

@@ -7,8 +7,8 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from gpucheck.model.finding import Location
-from gpucheck.model.wanted import UserRequirement
+from gpucheck.model.location import Location
+from gpucheck.model.requirements import UserRequirement
 from gpucheck.net.urls import shown
 from gpucheck.pypi.candidates import Candidate
 

@@ -51,7 +51,7 @@ def _read(file: File) -> Source:
         if content is not None:
             texts[path] = content.decode(errors="replace")
     if not paths:
-        raise Unreadable(f"{file.name}: the archive is empty")
+        raise Unreadable(file.name, "the archive is empty")
     pyproject: dict[str, Any] = {}
     with suppress(ValueError, RecursionError):
         pyproject = tomllib.loads(texts.get("pyproject.toml", ""))

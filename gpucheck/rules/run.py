@@ -1,6 +1,6 @@
 """Runs every rule over an install."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from gpucheck.data.packages import is_runtime
@@ -9,6 +9,7 @@ from gpucheck.model.machine import Machine
 from gpucheck.model.need import NeedKind, Source, backend, builds
 from gpucheck.model.package import Package, by_name, reachable
 from gpucheck.model.platforms import parse_platform
+from gpucheck.model.problems.base import Problem
 from gpucheck.model.report import GpuUse, Result
 from gpucheck.rules import architecture, driver, loading, mixing, presence, root_causes
 from gpucheck.rules.build_on_machine import VENDORS, BuildOnMachine
@@ -18,11 +19,11 @@ from gpucheck.text import dotted, numbers
 RULES = (presence.check, driver.check_nvidia, driver.check_rocm, architecture.check, loading.check)
 
 
-def judge(packages: Sequence[Package], earlier: Iterable[Finding], machine: Machine, gate: Gate) -> Result:
-    """`packages` have their chains and needs; `earlier` is what choosing and reading them found."""
+def judge(packages: Sequence[Package], problems: Sequence[Problem | Finding], machine: Machine, gate: Gate) -> Result:
+    """`packages` have their chains and needs; `problems` are those of choosing and reading them."""
     install = by_name(packages)
     judged = [best_build(package, install, machine) for package in packages if package.needs or package.contents]
-    found = [*earlier, *(finding for _, findings in judged for finding in findings)]
+    found = [*explained(problems, machine), *(finding for _, findings in judged for finding in findings)]
     found += mixing.check(install, machine.platform)
     found += _unknown_libc(packages, machine)
     subjects = [subject for subject, _ in judged if subject.built_for and not subject.is_runtime]
@@ -31,6 +32,14 @@ def judge(packages: Sequence[Package], earlier: Iterable[Finding], machine: Mach
         found += _gpu_required(subjects, found, machine, gpu_use)
     gated = [gate.applied_to(root_causes.located(finding, install), install) for finding in found]
     return Result(machine=machine, packages=tuple(packages), findings=_folded(gated, install), gpu_use=gpu_use)
+
+
+def explained(problems: Sequence[Problem | Finding], machine: Machine) -> list[Finding]:
+    if not problems:
+        return []
+    from gpucheck.rules.problems import explain  # Most runs that pass have nothing to word.
+
+    return [f for p in problems for f in ([p] if isinstance(p, Finding) else explain(p, machine))]
 
 
 def _folded(findings: list[Finding], install: Mapping[str, Package]) -> tuple[Finding, ...]:

@@ -18,7 +18,7 @@ from gpucheck.net.files import MemoryFile
 from tests.support import packages
 from tests.support.native import bundle, elf, fatbin, pe
 
-KERNELS = sorted(Path(__file__).parents[1] / "kernels".glob("*.so"))
+KERNELS = sorted(Path(__file__).parents[1].glob("kernels/*.so"))
 REAL = KERNELS + sorted(Path(sysconfig.get_config_var("DESTSHARED") or "").glob("*.so"))[:30]
 CODE = fatbin("sm_80", "compute_90") + bundle("gfx942") + bundle("gfx90a", compressed=(3, 1))
 SEEDS = [

@@ -9,7 +9,6 @@ from gpucheck.rules.compatibility import wheel
 from gpucheck.rules.compatibility.wheel import Fault
 from gpucheck.text import listed, numbers
 
-_TOOL_NAMES = {"cc": "a C compiler", "c++": "a C++ compiler", "cargo": "Rust", "fortran": "a Fortran compiler"}
 _LEGACY = {
     Kind.EGG: "It is an egg, which pip cannot install, and easy_install is gone.",
     Kind.DUMB: "It is a bdist_dumb archive: a copy of installed files, and no sdist. pip cannot install it.",
@@ -53,26 +52,3 @@ def chosen_file(artifact: Artifact) -> Iterator[Finding]:
         yield warning(Code.LEGACY_FORMAT, "It is an egg: pip cannot install it, but easy_install on this Python can.")
     if artifact.yanked is not None:
         yield warning(Code.YANKED, f"This release is yanked{f': {artifact.yanked[:200]}' if artifact.yanked else ''}.")
-
-
-def source_build(
-    artifact: Artifact, tools: Sequence[str], evidence: str, machine: Machine, *, is_stub: bool = False
-) -> Finding:
-    message = "The installer would take the sdist, since this release has no wheel for the machine. "
-    if is_stub:
-        message += "That is a stub, whose build downloads the real wheel from its vendor."
-    elif not tools:
-        message += "It seems to hold native code, which would be compiled."
-    else:
-        message += f"Building it needs {listed(_TOOL_NAMES.get(tool, tool) for tool in tools)}"
-        lacking = [_TOOL_NAMES.get(tool, tool) for tool in tools if tool not in (machine.tools or ())]
-        if machine.tools is not None:
-            message += f"; the machine lacks {listed(lacking)}" if lacking else ", which the machine has"
-        message += "."
-    return Finding(
-        code=Code.SOURCE_ONLY,
-        package=artifact.name.project,
-        message=message,
-        evidence=(artifact.name.text, evidence),
-        buildable=True,
-    )

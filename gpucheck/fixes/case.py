@@ -4,7 +4,6 @@ import re
 import shlex
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 
 from packaging.requirements import Requirement
@@ -12,11 +11,21 @@ from packaging.utils import canonicalize_name
 
 from gpucheck.data.packages import is_runtime
 from gpucheck.errors import GpucheckError
-from gpucheck.judge import Judge
+from gpucheck.evaluate import Evaluator
 from gpucheck.model.finding import Code, Finding, Severity, Verdict
 from gpucheck.model.markers import Markers
+from gpucheck.model.plan import (
+    CondaSolve,
+    FetchPython,
+    LockSync,
+    PipInstall,
+    Plan,
+    RequirePython,
+    Step,
+    UseInstalled,
+)
 from gpucheck.model.report import Fix, FixKind, Result
-from gpucheck.model.wanted import CondaRequirement, UserRequirement, Wanted
+from gpucheck.model.requirements import CondaRequirement, UserRequirement
 from gpucheck.net.urls import shown
 from gpucheck.pypi.finder import Veto
 from gpucheck.text import redact
@@ -51,19 +60,23 @@ def changed(
     return UserRequirement(new, entry.location)
 
 
-class Problem:
-    def __init__(self, judge: Judge, wanted: Wanted, result: Result) -> None:
-        self.judge = judge
+class Case:
+    """A result that has faults, with the means to try other plans on its machine."""
+
+    def __init__(self, evaluator: Evaluator, plan: Plan, result: Result) -> None:
+        self.evaluator = evaluator
         self.result = result
         self.machine = result.machine
         self.install = result.install
-        self.original = wanted
+        self.original = plan
         live = [finding for finding in result.findings if not finding.ignored]
         self.faults: Sequence[Finding] = [
             f for f in live if f.verdict in (Verdict.INCOMPATIBLE, Verdict.NEEDS_BUILD)
         ] or [f for f in live if f.severity is Severity.WARNING and f.code in _FIXABLE_WARNINGS]
         # A lock file or an environment is not resolved again as a whole: only the packages at fault are.
-        self.is_partial = bool(wanted.locks) or judge.request.installed
+        self.is_partial = any(isinstance(step, LockSync | UseInstalled) for step in plan.steps)
+        self.pip = next(iter(plan.steps_of(PipInstall)), PipInstall((), plan.sources))
+        self.conda = next(iter(plan.steps_of(CondaSolve)), CondaSolve(()))
 
     def having(self, *codes: Code) -> list[Finding]:
         return [finding for finding in self.faults if finding.code in codes]
@@ -80,7 +93,7 @@ class Problem:
         """The user's pip targets that apply on this machine."""
         if not self.is_partial:
             markers = Markers(self.machine)
-            return [entry for entry in self.original.entries if markers.holds(entry.requirement.marker)]
+            return [entry for entry in self.pip.requirements if markers.holds(entry.requirement.marker)]
         names = dict.fromkeys(name for finding in self.faults for name in (finding.package, *finding.also))
         packages = [self.install[name] for name in names if name in self.install]
         own = [p for p in packages if p.ecosystem == "pypi" and not p.is_project]
@@ -88,17 +101,19 @@ class Problem:
 
     @property
     def conda_specs(self) -> list[CondaRequirement]:
-        return self.original.conda
+        return list(self.conda.specs)
 
-    def wanted(
+    def plan(
         self, entries: Sequence[UserRequirement] | None = None, conda: Sequence[CondaRequirement] | None = None
-    ) -> Wanted:
-        base = (
-            replace(self.original, locks=[], requires_python=[], python_pin=None) if self.is_partial else self.original
-        )
-        return replace(
-            base, entries=list(self.entries if entries is None else entries), conda=list(conda or base.conda)
-        )
+    ) -> Plan:
+        """The user's plan with other requirements or conda specs. Lock files are left out of it."""
+        pip = self.pip._replace(requirements=tuple(self.entries if entries is None else entries))
+        solve = self.conda._replace(specs=tuple(conda or self.conda.specs))
+        steps: list[Step] = [] if self.is_partial else [*self.original.steps_of(FetchPython)]
+        steps += [solve] if solve.specs else []
+        steps += [] if self.is_partial else self.original.steps_of(RequirePython)
+        steps += [pip] if pip.requirements else []
+        return self.original._replace(steps=tuple(steps))
 
     def trial(
         self,
@@ -108,7 +123,7 @@ class Problem:
     ) -> Result:
         if len(self.entries) > MAX_TARGETS:
             raise GpucheckError(f"more than {MAX_TARGETS} requirements would have to be resolved again")
-        return self.judge.trial(self.wanted(entries, conda), self.machine, veto)
+        return self.evaluator.trial(self.plan(entries, conda), self.machine, veto)
 
     def is_solved_by(self, trial: Result) -> bool:
         """It passes, has none of the warnings that were to be mended, and has not got there by giving up the GPU."""
@@ -119,7 +134,7 @@ class Problem:
         )
         still_idle = trial.cpu_only and bool(self.having(Code.CPU_ONLY))
         is_left = still_idle or any((finding.code, finding.package) in warned for finding in mended)
-        return trial.verdict is Verdict.COMPATIBLE and not gave_up and not is_left
+        return trial.passes and not gave_up and not is_left
 
     def pip_fix(
         self,
@@ -130,11 +145,16 @@ class Problem:
         checked: bool,
         index: Sequence[str] = (),
     ) -> Fix:
-        wanted, request = self.original, self.judge.request
-        requirements = (*wanted.folders, *(redact(str(entry.requirement)) for entry in entries if not entry.of_folder))
-        from_files = _as_words(wanted.index_options)
-        options = tuple(map(redact, (*_as_words(o for o in wanted.index_options if o[0] in _OUR_OPTIONS), *index)))
-        tool = wanted.tool if wanted.tool in _COMMANDS else "pip"
+        plan, request = self.original, self.evaluator.request
+        requirements = (
+            *self.pip.folders,
+            *(redact(str(entry.requirement)) for entry in entries if not entry.of_folder),
+        )
+        from_files = _as_words(plan.sources.options_in_files)
+        options = tuple(
+            map(redact, (*_as_words(o for o in plan.sources.options_in_files if o[0] in _OUR_OPTIONS), *index))
+        )
+        tool = plan.tool if plan.tool in _COMMANDS else "pip"
         words = [*requirements]
         if tool in ("pip", "uv pip"):
             given = {
@@ -154,10 +174,10 @@ class Problem:
             words += [*(flag for flag, is_set in flags.items() if is_set), *from_files, *index]
         else:
             # These tools keep the rest of the project, so only what changes is named.
-            unchanged = {str(entry.requirement) for entry in wanted.entries}
+            unchanged = {str(entry.requirement) for entry in self.pip.requirements}
             words = [text for text in requirements if text not in unchanged]
             words += [{"uv add": "--index", "pipenv": "--index"}.get(tool, "--source"), index[-1]] if index else []
-        if self.is_partial and wanted.locks:
+        if plan.steps_of(LockSync):
             summary += " The rest of the lock file was not resolved again."
         return Fix(
             kind=kind,
@@ -170,7 +190,7 @@ class Problem:
         )
 
     def conda_fix(self, summary: str, specs: Sequence[str], *, checked: bool) -> Fix:
-        channels = [word for name in (*self.judge.request.channel, *self.original.channels) for word in ("-c", name)]
+        channels = [word for name in (*self.evaluator.request.channel, *self.conda.channels) for word in ("-c", name)]
         return Fix(
             kind="pin",
             summary=summary,
@@ -183,7 +203,7 @@ class Problem:
         )
 
     def check_command(self, requirements: Sequence[str], options: Sequence[str]) -> str:
-        request = self.judge.request
+        request = self.evaluator.request
         given: Mapping[str, Iterable[object]] = {
             "--machine": request.machine,
             "--python": [request.python],

@@ -1,33 +1,14 @@
-"""What the user wants installed, once every target and file has been read."""
+"""Where an installer looks for packages, and which of their files it may take."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from gpucheck.model.artifact import Artifact
-from gpucheck.model.finding import Finding, Location
-from gpucheck.model.machine import Machine
-from gpucheck.model.package import Package
-
-
-class UserRequirement(NamedTuple):
-    """A requirement, and where the user wrote it."""
-
-    requirement: Requirement
-    location: Location | None = None
-    hashes: frozenset[str] = frozenset()  # each as `sha256:…`
-    of_folder: bool = False  # a local project requires it, so a fix may not loosen it
-
-
-class CondaRequirement(NamedTuple):
-    spec: str  # a match spec, or the URL of a package
-    location: Location | None = None
-    selector: str | None = None  # the systems that it is for, such as `linux and not aarch64`
+from gpucheck.model.location import Location
 
 
 class IndexPin(NamedTuple):
@@ -38,13 +19,6 @@ class IndexPin(NamedTuple):
     marker: str | None = None
 
 
-class LocalProject(NamedTuple):
-    """One that is built from its folder, so never looked up."""
-
-    version: str = ""  # empty where only a build could tell
-    optional: tuple[str, ...] = ()  # the requirements of its extras, as metadata spells them
-
-
 class Limits(NamedTuple):
     """What the installer's configuration says about requirements. Texts come with their place."""
 
@@ -52,32 +26,6 @@ class Limits(NamedTuple):
     override_files: Sequence[str] = ()
     constraints: Sequence[tuple[str, Location]] = ()
     overrides: Sequence[tuple[str, Location]] = ()
-
-
-class Locked(NamedTuple):
-    """An entry of a lock file that its tool would install."""
-
-    package: Package
-    files: tuple[Artifact, ...] | None = None  # None where the lock file names none
-    index_url: str | None = None
-    hashes: frozenset[str] = frozenset()
-    source: str | None = None  # a repository or folder, which only a build could judge
-
-
-class Selection(NamedTuple):
-    entries: tuple[Locked, ...] = ()
-    findings: tuple[Finding, ...] = ()
-
-
-class Lock(NamedTuple):
-    path: str
-    tool: str
-    select: Callable[[Machine], Selection]
-    has_edges: bool = True  # whether it says which package requires which
-
-    @property
-    def is_conda(self) -> bool:
-        return self.tool in ("conda", "pixi")
 
 
 @dataclass(slots=True, kw_only=True)
@@ -107,6 +55,7 @@ class Sources:
     ignores_python_caps: bool = False
     one_hash_requires_all: bool = True
     torch_backend: str | None = None
+    options_in_files: tuple[tuple[str, str], ...] = ()  # already applied; a fix repeats them
 
     def apply(self, option: str, value: str) -> None:
         """One of pip's options, by its long name, as its configuration or a requirements file gives it."""
@@ -139,29 +88,3 @@ class Sources:
                 own.add(canonicalize_name(name))
                 opposite.discard(canonicalize_name(name))
                 opposite.add(f"!{canonicalize_name(name)}")  # an exception to the opposite's `:all:`
-
-
-@dataclass(slots=True, kw_only=True)
-class Wanted:
-    """Readers of targets and files add to this; from then on it is only copied."""
-
-    entries: list[UserRequirement] = field(default_factory=list)
-    constraints: list[UserRequirement] = field(default_factory=list)
-    overrides: list[UserRequirement] = field(default_factory=list)
-    locks: list[Lock] = field(default_factory=list)
-    conda: list[CondaRequirement] = field(default_factory=list)
-    channels: list[str] = field(default_factory=list)
-    no_default_channels: bool = False
-    notes: list[Finding] = field(default_factory=list)
-    index_options: list[tuple[str, str]] = field(default_factory=list)  # from files, in order
-    pins: list[IndexPin] = field(default_factory=list)
-    project_folder: str | None = None
-    tool: str = "pip"  # whose idiom a fix speaks
-    requires_python: list[tuple[str, Location]] = field(default_factory=list)
-    python_pin: str | None = None
-    brings_python: bool = False  # the installer fetches the Python that the file asks for
-    require_hashes: bool | None = None  # None: if any requirement has one
-    folders: list[str] = field(default_factory=list)  # local projects, as the user named them
-    has_guessed_names: bool = False  # a repository, archive or folder was given without its project's name
-    ignores_installed: bool = False
-    local_projects: dict[str, LocalProject] = field(default_factory=dict)

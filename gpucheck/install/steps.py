@@ -1,0 +1,72 @@
+"""Takes a plan through its steps."""
+
+from gpucheck.errors import InputError
+from gpucheck.install import python
+from gpucheck.install.context import RunContext
+from gpucheck.install.environment import Environment
+from gpucheck.model.machine import Machine
+from gpucheck.model.plan import (
+    CondaLockSync,
+    CondaSolve,
+    FetchPython,
+    LockSync,
+    PipInstall,
+    Plan,
+    RequirePython,
+    Step,
+    UseInstalled,
+)
+from gpucheck.pypi.finder import Veto
+
+
+def run(
+    plan: Plan, machine: Machine, context: RunContext, *, explain: bool = True, veto: Veto | None = None
+) -> Environment:
+    """Return the environment that a plan would leave.
+
+    A search for a fix turns `explain` off, since it does not need to know why a step fails, and may `veto` files.
+    """
+    is_same_python = context.interpreter is not None and context.interpreter.python == machine.python
+    on_disk = context.site_packages if is_same_python and not plan.starts_empty else None
+    environment = Environment(machine, on_disk, problems=plan.problems)
+    for step in plan.steps:
+        environment = _apply(step, environment, context, explain=explain, veto=veto)
+    return environment
+
+
+def _apply(
+    step: Step, environment: Environment, context: RunContext, *, explain: bool, veto: Veto | None
+) -> Environment:
+    # Each installer's modules are imported when its step comes, which keeps start-up short.
+    match step:
+        case FetchPython():
+            return python.fetch(step, environment)
+        case RequirePython():
+            return python.require(step, environment)
+        case CondaSolve():
+            from gpucheck.install import conda
+
+            return conda.solve(step, environment, context, explain=explain)
+        case CondaLockSync():
+            from gpucheck.install import conda
+
+            return conda.sync(step, environment)
+        case LockSync():
+            from gpucheck.install import lock
+
+            return lock.sync(step, environment, context)
+        case PipInstall():
+            from gpucheck.install import pip
+
+            return pip.install(step, environment, context, explain=explain, veto=veto)
+        case UseInstalled():
+            return _use_installed(step, environment, context)
+
+
+def _use_installed(step: UseInstalled, environment: Environment, context: RunContext) -> Environment:
+    from gpucheck.environment.selection import as_installed
+
+    if context.site_packages is None or context.interpreter is None:
+        raise InputError("--installed needs a real interpreter: give --python a path, or leave it out")
+    made_on = context.interpreter.platform
+    return environment.after(as_installed(context.site_packages, made_on, step.named, environment.machine))

@@ -1,0 +1,94 @@
+"""A plan: the steps that the user's installers would take, in order. Steps are data; `install/` applies them."""
+
+from typing import NamedTuple, TypeVar
+
+from gpucheck.model.finding import Finding
+from gpucheck.model.location import Location
+from gpucheck.model.lock import Lock
+from gpucheck.model.problems.base import Problem
+from gpucheck.model.requirements import CondaRequirement, LocalProject, UserRequirement
+from gpucheck.model.sources import Sources
+
+
+class PythonRange(NamedTuple):
+    """The Pythons that a project or lock file allows, and where it says so."""
+
+    specifier: str
+    location: Location
+
+
+class FetchPython(NamedTuple):
+    """The installer fetches the Python that a project asks for, unless the one at hand will do."""
+
+    pin: str | None  # as in `.python-version`
+    ranges: tuple[PythonRange, ...]
+
+
+class RequirePython(NamedTuple):
+    """The installer refuses a Python outside these ranges."""
+
+    ranges: tuple[PythonRange, ...]
+
+
+class CondaSolve(NamedTuple):
+    """conda solves these specs, and installs the solution."""
+
+    specs: tuple[CondaRequirement, ...]
+    channels: tuple[str, ...] = ()  # those of an environment file
+    no_default_channels: bool = False
+    brings_python: bool = False  # it makes a new environment, with whichever Python the solution has
+
+
+class CondaLockSync(NamedTuple):
+    """The conda records of a lock file are installed as they stand."""
+
+    lock: Lock
+
+
+class LockSync(NamedTuple):
+    """The wheels and sdists of a lock file are installed as they stand."""
+
+    lock: Lock
+    sources: Sources
+
+
+class PipInstall(NamedTuple):
+    """pip or uv resolves these requirements against what is there, and installs the solution."""
+
+    requirements: tuple[UserRequirement, ...]
+    sources: Sources
+    constraints: tuple[UserRequirement, ...] = ()
+    overrides: tuple[UserRequirement, ...] = ()
+    local_projects: tuple[tuple[str, LocalProject], ...] = ()  # by name
+    folders: tuple[str, ...] = ()  # local projects, as the user named them
+    upgrade: bool = False  # of the requirements themselves
+    upgrade_all: bool = False  # of their dependencies too, as uv does
+    require_hashes: bool | None = None  # None: if any requirement has one
+    has_guessed_names: bool = False  # a repository, archive or folder was given without its project's name
+
+
+class UseInstalled(NamedTuple):
+    """Nothing is installed: what is there gets judged, all of it or the named packages."""
+
+    named: tuple[UserRequirement, ...]
+
+
+Step = FetchPython | RequirePython | CondaSolve | CondaLockSync | LockSync | PipInstall | UseInstalled
+OneKind = TypeVar("OneKind", bound=Step)
+
+
+class Plan(NamedTuple):
+    """What the user would run."""
+
+    steps: tuple[Step, ...]
+    sources: Sources  # the configured ones, for a step that a fix adds
+    tool: str = "pip"  # whose commands a fix uses
+    starts_empty: bool = False  # what the interpreter has installed plays no part
+    problems: tuple[Problem | Finding, ...] = ()  # met while reading the user's files
+
+    def steps_of(self, kind: type[OneKind]) -> list[OneKind]:
+        return [step for step in self.steps if isinstance(step, kind)]
+
+    @property
+    def uses_conda(self) -> bool:
+        return any(isinstance(step, CondaSolve | CondaLockSync) for step in self.steps)

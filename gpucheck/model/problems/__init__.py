@@ -1,0 +1,1 @@
+"""What reading files and applying steps can run into, as values. `rules/problems/` words them."""

@@ -1,0 +1,31 @@
+"""The kinds of problem, and those that any layer can meet."""
+
+from dataclasses import dataclass, field
+
+from gpucheck.errors import FetchError, Unreadable
+from gpucheck.model.location import Location
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem:
+    """Something amiss or left unchecked. It holds facts alone, and is equal from one run to the next."""
+
+    package: str | None = None
+    location: Location | None = field(default=None, compare=False)
+
+
+class Failure(Problem):
+    """A problem at which the installer would stop, or past which gpucheck cannot see."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class FetchFailed(Failure):
+    """An index, channel or file did not answer, or its answer was damaged."""
+
+    place: str
+    reason: str
+    is_damaged: bool = False
+
+    @classmethod
+    def of(cls, error: FetchError, package: str | None = None) -> "FetchFailed":
+        return cls(package=package, place=error.place, reason=error.reason, is_damaged=isinstance(error, Unreadable))

@@ -1,0 +1,36 @@
+"""What the user asks an installer for."""
+
+from typing import NamedTuple
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from gpucheck.model.location import Location
+
+
+class UserRequirement(NamedTuple):
+    """A requirement, and where the user wrote it."""
+
+    requirement: Requirement
+    location: Location | None = None
+    hashes: frozenset[str] = frozenset()  # each as `sha256:…`
+    of_folder: bool = False  # a local project requires it, so a fix may not loosen it
+
+    @property
+    def name(self) -> str:
+        return canonicalize_name(self.requirement.name)
+
+
+class CondaRequirement(NamedTuple):
+    """A conda spec, and where the user wrote it."""
+
+    spec: str  # a match spec, or the URL of a package
+    location: Location | None = None
+    selector: str | None = None  # the systems that it is for, such as `linux and not aarch64`
+
+
+class LocalProject(NamedTuple):
+    """A project that is built from its folder, so never looked up."""
+
+    version: str = ""  # empty where only a build could tell
+    optional: tuple[str, ...] = ()  # the requirements of its extras, as metadata spells them

@@ -1,0 +1,39 @@
+"""The function that words problems, and the forms that its findings take."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import singledispatch
+
+from gpucheck.model.finding import Code, Finding, Severity
+from gpucheck.model.machine import Machine
+from gpucheck.model.problems.base import FetchFailed, Problem
+
+
+@singledispatch
+def explain(problem: Problem, machine: Machine) -> Iterable[Finding]:
+    """Return the findings for a problem. Each kind of problem registers its own wording."""
+    raise NotImplementedError(f"{type(problem).__name__} has no wording")
+
+
+def error(problem: Problem, code: Code, message: str, *evidence: str) -> Finding:
+    return Finding(
+        code=code, message=message, package=problem.package, location=problem.location, evidence=evidence, cause=problem
+    )
+
+
+def warning(problem: Problem, code: Code, message: str, *evidence: str) -> Finding:
+    return replace(error(problem, code, message, *evidence), severity=Severity.WARNING)
+
+
+def not_checked(problem: Problem, message: str) -> Finding:
+    """A note on what was left out. Its cause omits the package, so that a report tells it once for all of them."""
+    cause = replace(problem, package=None)
+    return replace(error(problem, Code.NOT_CHECKED, message), severity=Severity.NOTE, cause=cause)
+
+
+@explain.register
+def _fetch_failed(problem: FetchFailed, machine: Machine) -> Iterator[Finding]:
+    code = Code.UNREADABLE if problem.is_damaged else Code.UNREACHABLE
+    message = f"{problem.place}: {problem.reason}." if problem.place else f"{problem.reason}."
+    # One outage is told once, whichever files it hit.
+    yield replace(error(problem, code, message), cause=replace(problem, package=None, place=""))
