@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from gpucheck.binary.window import Damaged, Window
 from gpucheck.binary.zips import SampleEnd
-from gpucheck.model.binary import Target
+from gpucheck.model.gpu_code import Target
 
 _FATBIN = b"\x50\xed\x55\xba\x01\x00\x10\x00"
 _BUNDLE = b"__CLANG_OFFLOAD_BUNDLE__"

@@ -10,7 +10,8 @@ from gpucheck.binary.gpu_containers import Container
 from gpucheck.binary.linkage import Linkage
 from gpucheck.binary.window import Damaged, Follower, MappedWindow, StreamWindow, run_on
 from gpucheck.binary.zips import STEP, Inflow, SampleEnd
-from gpucheck.model.binary import CodeGroup, Library, sorted_targets
+from gpucheck.model.binary import Library
+from gpucheck.model.gpu_code import CodeGroup, sorted_targets
 from gpucheck.text import numbers
 
 ENOUGH_CONTAINERS = 4

@@ -11,9 +11,9 @@ from gpucheck.conda.specs import Spec
 from gpucheck.conda.worker_client import Record, Solver, Unsolvable
 from gpucheck.data import cuda
 from gpucheck.errors import FetchError
-from gpucheck.model.binary import Target
 from gpucheck.model.conda_record import package_of_record
 from gpucheck.model.finding import Code, Finding
+from gpucheck.model.gpu_code import Target
 from gpucheck.model.machine import Machine
 from gpucheck.model.package import Install
 from gpucheck.model.platforms import conda_subdir

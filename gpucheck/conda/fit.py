@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from gpucheck.conda import specs
 from gpucheck.data.packages import is_runtime
-from gpucheck.model.binary import Target
 from gpucheck.model.finding import Code, Finding
+from gpucheck.model.gpu_code import Target
 from gpucheck.model.machine import OS_NAMES, Machine, Python
 from gpucheck.model.package import Dependency, Package
 from gpucheck.model.platforms import conda_subdir, parse_platform

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from gpucheck.data import packages as tables
 from gpucheck.evidence import labels
-from gpucheck.model.binary import CodeGroup, Target
+from gpucheck.model.gpu_code import CodeGroup, Target
 from gpucheck.model.need import Need, NeedKind, Source
 from gpucheck.model.package import Dependency, Package
 from gpucheck.text import clip, dotted, numbers

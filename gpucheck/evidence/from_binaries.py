@@ -6,7 +6,8 @@ from dataclasses import replace
 from gpucheck.binary import naming
 from gpucheck.data import cuda, libraries
 from gpucheck.evidence import labels
-from gpucheck.model.binary import MINOR_SHARE, Contents, Library, sorted_targets
+from gpucheck.model.binary import MINOR_SHARE, Contents, Library
+from gpucheck.model.gpu_code import sorted_targets
 from gpucheck.model.need import Need, NeedKind, Source, Use
 from gpucheck.text import dotted, numbers
 

@@ -14,8 +14,9 @@ from gpucheck.data import packages as known_packages
 from gpucheck.errors import FetchError, Unreadable
 from gpucheck.evidence.declared import declared_needs
 from gpucheck.model.artifact import Artifact, Kind
-from gpucheck.model.binary import CodeGroup, Contents, Library, Target
+from gpucheck.model.binary import Contents, Library
 from gpucheck.model.finding import Finding, fetch_failure, not_checked
+from gpucheck.model.gpu_code import CodeGroup, Target
 from gpucheck.model.need import NeedKind
 from gpucheck.model.package import Package
 from gpucheck.model.request import Depth

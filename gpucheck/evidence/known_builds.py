@@ -8,7 +8,7 @@ from functools import cache
 from packaging.specifiers import SpecifierSet
 
 from gpucheck.data.packages import Known, Row
-from gpucheck.model.binary import CodeGroup, Target
+from gpucheck.model.gpu_code import CodeGroup, Target
 from gpucheck.model.machine import Platform
 from gpucheck.model.need import Need, NeedKind, Source
 from gpucheck.model.package import Package

@@ -6,8 +6,8 @@ from dataclasses import replace
 from gpucheck.data import cuda
 from gpucheck.fixes.case import Case
 from gpucheck.machine.describe import with_python
-from gpucheck.model.binary import Target
 from gpucheck.model.finding import Code
+from gpucheck.model.gpu_code import Target
 from gpucheck.model.report import Fix
 from gpucheck.rules.driver import driver_floor
 from gpucheck.text import dotted, listed, numbers, redact

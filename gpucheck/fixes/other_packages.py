@@ -10,9 +10,9 @@ from gpucheck.data import cuda, libraries
 from gpucheck.data import packages as tables
 from gpucheck.fixes.case import Case, changed, name_of
 from gpucheck.fixes.versions import other_versions
-from gpucheck.model.binary import Target
 from gpucheck.model.conda_record import dependency
 from gpucheck.model.finding import GPU_CODES, Code
+from gpucheck.model.gpu_code import Target
 from gpucheck.model.need import NeedKind, Use, backend
 from gpucheck.model.report import Fix
 from gpucheck.model.requirements import CondaRequirement, UserRequirement

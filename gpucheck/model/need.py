@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 
-from gpucheck.model.binary import CodeGroup
+from gpucheck.model.gpu_code import CodeGroup
 
 
 class Source(IntEnum):

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from gpucheck.data import cuda, gpus, libraries
 from gpucheck.data import packages as tables
-from gpucheck.model.binary import Target
 from gpucheck.model.finding import Code, Finding, Severity
+from gpucheck.model.gpu_code import Target
 from gpucheck.model.machine import Gpu
 from gpucheck.model.need import Need, NeedKind, Source
 from gpucheck.rules import kernel_fit

@@ -5,7 +5,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from gpucheck.data import cuda, gpus
-from gpucheck.model.binary import CodeGroup, Target
+from gpucheck.model.gpu_code import CodeGroup, Target
 from gpucheck.text import numbers
 
 
