@@ -13,13 +13,13 @@ from gpucheck.errors import InputError
 from gpucheck.inputs import requirements
 from gpucheck.inputs.context import Reading, check_version, locked_file
 from gpucheck.model.conda_record import package_of_record, record_of_url
-from gpucheck.model.finding import Code, Finding
 from gpucheck.model.location import Location
 from gpucheck.model.lock import Lock, Locked, Selection
 from gpucheck.model.machine import Machine
 from gpucheck.model.markers import Markers
 from gpucheck.model.package import Dependency, Package
 from gpucheck.model.platforms import conda_subdir
+from gpucheck.model.problems.inputs import SubdirNotLocked
 from gpucheck.model.requirements import CondaRequirement
 from gpucheck.net.urls import to_url
 from gpucheck.parsing import as_list, as_text, as_texts, expecting, line_numbers, line_of
@@ -205,10 +205,14 @@ def _add(
         if pick := by_subdir.get(subdir) or by_subdir.get("noarch"):
             return Selection(tuple(pick(machine)))
         has_os = any(other.partition("-")[0] == subdir.partition("-")[0] for other in by_subdir)
-        message = f"{Path(path).name} is locked for {listed(sorted(by_subdir))}, and the machine is {subdir}."
-        return Selection(
-            problems=(Finding(code=Code.CPU_ARCH if has_os else Code.OS, message=message, location=Location(path)),)
+        problem = SubdirNotLocked(
+            path=path,
+            locked=tuple(sorted(by_subdir)),
+            subdir=subdir,
+            differs_in="cpu" if has_os else "os",
+            location=Location(path),
         )
+        return Selection(problems=(problem,))
 
     if not by_subdir:
         raise InputError(f"{path}: it locks no package")

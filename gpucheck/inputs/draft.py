@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from gpucheck.model.finding import Finding
 from gpucheck.model.location import Location
 from gpucheck.model.lock import Lock
 from gpucheck.model.plan import (
@@ -34,7 +33,7 @@ class Draft:
     conda: list[CondaRequirement] = field(default_factory=list)
     channels: list[str] = field(default_factory=list)
     no_default_channels: bool = False
-    notes: list[Problem | Finding] = field(default_factory=list)
+    notes: list[Problem] = field(default_factory=list)
     index_options: list[tuple[str, str]] = field(default_factory=list)  # from files, in order
     pins: list[IndexPin] = field(default_factory=list)
     project_folder: str | None = None

@@ -11,8 +11,8 @@ from packaging.utils import canonicalize_name
 from gpucheck.errors import InputError
 from gpucheck.inputs import poetry_syntax, uv_project
 from gpucheck.inputs.context import Reading, requirement
-from gpucheck.model.finding import not_checked
 from gpucheck.model.location import Location
+from gpucheck.model.problems.inputs import DynamicDependencies, LockNotUsed, NoDependencies, ProjectNotBuilt
 from gpucheck.model.requirements import LocalProject, UserRequirement
 from gpucheck.model.sources import IndexPin
 from gpucheck.net.urls import to_path, to_url
@@ -34,8 +34,7 @@ def read(path: str, text: str, document: dict[str, Any], reading: Reading) -> No
             project.workspace, top = root, root or project
             wanted.tool, wanted.project_folder = "uv add", str(top.folder)
             if (top.folder / "uv.lock").is_file():
-                message = "This resolves the project afresh; uv sync would install what uv.lock lists, so check that."
-                wanted.notes.append(not_checked(message, location=Location(path)))
+                wanted.notes.append(LockNotUsed(location=Location(path)))
             uv_project.use_python(top.folder, reading)
             groups |= uv_project.default_groups(document, project.groups, reading)
             for key, target in (("constraint", wanted.constraints), ("override", wanted.overrides)):
@@ -50,7 +49,7 @@ def read(path: str, text: str, document: dict[str, Any], reading: Reading) -> No
         for member in () if project.table else uv_project.members(project.folder, project.uv):
             entries += of_folder(member, Requirement("member"), reading, Location(path), workspace=project)
         if not entries and not wanted.notes:
-            wanted.notes.append(not_checked("The project declares no dependencies.", location=Location(path)))
+            wanted.notes.append(NoDependencies(location=Location(path)))
         wanted.entries += entries
 
 
@@ -92,8 +91,8 @@ def of_folder(
         reading.wanted.local_projects.setdefault(
             _name_in_setup(folder) or canonicalize_name(named.name), LocalProject()
         )
-    unknown = "" if project.table or project.poetry else ", and only a build could tell its dependencies"
-    reading.wanted.notes.append(not_checked(f"The project in {folder.name} is not built{unknown}.", location=place))
+    declares = bool(project.table or project.poetry)
+    reading.wanted.notes.append(ProjectNotBuilt(folder=folder.name, declares_dependencies=declares, location=place))
     return [_conditional(entry, named) for entry in entries]
 
 
@@ -187,9 +186,8 @@ class _Project:
         elif "dependencies" in self._dynamic:
             yield from self._from_files(self._dynamic["dependencies"])
         elif "dependencies" in self.table.get("dynamic", ()):
-            message = "The project's dependencies are dynamic, so only a build could tell them."
             self._reading.wanted.notes.append(
-                not_checked(message, location=Location(self._path, line_of(self._text, "dynamic")))
+                DynamicDependencies(location=Location(self._path, line_of(self._text, "dynamic")))
             )
 
     def _extra(self, name: str) -> Iterator[UserRequirement]:

@@ -10,11 +10,10 @@ from urllib.parse import urljoin
 from gpucheck.errors import InputError
 from gpucheck.inputs import requirement_line
 from gpucheck.inputs.context import Reading
-from gpucheck.model.finding import not_checked
 from gpucheck.model.location import Location
 from gpucheck.net.urls import is_remote, is_url, to_path, to_url
 from gpucheck.parsing import decode, read_text
-from gpucheck.text import clip, listed
+from gpucheck.text import clip
 
 MAX_INCLUDE_DEPTH = 50
 _SHORT = {
@@ -67,10 +66,11 @@ def read_lines(lines: Iterable[tuple[int, str]], file: str, reading: Reading, *,
         if text:
             wanted.index_options += (option for option in options if option[0] in _LISTS_OF_NAMES)
             if stray := [f"--{name}" for name, _ in options if name not in _PER_REQUIREMENT + _LISTS_OF_NAMES]:
-                message = f"pip ignores {listed(stray)} after a requirement; it has to stand on a line of its own."
                 if reading.request.installer == "uv":
                     raise InputError(f"{place}: {stray[0]} has to stand on a line of its own")
-                wanted.notes.append(not_checked(message, location=place))
+                from gpucheck.model.problems.inputs import StrayOptions
+
+                wanted.notes.append(StrayOptions(options=tuple(stray), location=place))
             hashes = frozenset(_hash(value, place) for name, value in options if name == "hash")
             entries += requirement_line.read(text, reading, place, hashes)
             continue

@@ -14,7 +14,6 @@ from gpucheck.inputs import detect_format, requirement_line, requirements
 from gpucheck.inputs.context import Reading, requirement
 from gpucheck.inputs.draft import Draft
 from gpucheck.model.conda_record import CONDA_SUFFIXES
-from gpucheck.model.finding import not_checked
 from gpucheck.model.plan import Plan
 from gpucheck.model.request import Request
 from gpucheck.model.requirements import CondaRequirement, UserRequirement
@@ -171,7 +170,9 @@ def _read_plain(target: str, reading: Reading, *, is_conda: bool) -> None:
     else:
         wanted.entries += requirement_line.read(target, reading, None)
         if name == target.lower() and any(os.path.isfile(f"{target}/{file}") for file in _PROJECT_FILES):  # noqa: PTH113
-            wanted.notes.append(not_checked(f"{target} was taken as a package name; for the folder, write ./{target}."))
+            from gpucheck.model.problems.inputs import TakenAsName
+
+            wanted.notes.append(TakenAsName(target=target))
         return
     wanted.tool = "conda"
 

@@ -12,16 +12,16 @@ from packaging.utils import canonicalize_name
 from gpucheck.errors import InputError
 from gpucheck.inputs import uv_project
 from gpucheck.inputs.context import Reading, check_version, locked_file
-from gpucheck.model.finding import Code, Finding, not_checked
 from gpucheck.model.location import Location
 from gpucheck.model.lock import Lock, Locked, Selection
 from gpucheck.model.machine import Machine
 from gpucheck.model.markers import Markers
 from gpucheck.model.package import Dependency, Package
+from gpucheck.model.problems.inputs import MachineNotCovered, MachinePart, StaleLock
 from gpucheck.net.urls import to_url
 from gpucheck.parsing import as_list, as_text, as_texts, expecting, line_numbers, line_of, parse_toml, read_text
 from gpucheck.pypi import metadata
-from gpucheck.text import clip, listed
+from gpucheck.text import listed
 
 Node = dict[str, Any]
 _OWN = ("editable", "virtual", "directory")
@@ -41,14 +41,14 @@ def read(path: str, text: str, document: dict[str, Any], reading: Reading) -> No
     uv_project.use_python(Path(path).parent, reading)
 
 
-def unsupported(markers: list[str], machine: Machine, place: Location) -> Finding:
+def unsupported(markers: list[str], machine: Machine, place: Location) -> MachineNotCovered:
     """A lock file made for other systems. The code names the first fact of the machine that is at fault."""
     evaluator = Markers(machine)
-    guesses = {
-        Code.CPU_ARCH: ("platform_machine", "x86_64 aarch64 arm64 AMD64"),
-        Code.PYTHON_VERSION: ("python_full_version", "3.9.9 3.10.9 3.11.9 3.12.9 3.13.9 3.14.9"),
+    guesses: dict[MachinePart, tuple[str, str]] = {
+        "cpu": ("platform_machine", "x86_64 aarch64 arm64 AMD64"),
+        "python": ("python_full_version", "3.9.9 3.10.9 3.11.9 3.12.9 3.13.9 3.14.9"),
     }
-    code = Code.OS
+    code: MachinePart = "os"
     for guess, (key, values) in guesses.items():
         for value in values.split():
             other = Markers(machine)
@@ -58,8 +58,7 @@ def unsupported(markers: list[str], machine: Machine, place: Location) -> Findin
                 | ({"python_version": value.rpartition(".")[0]} if "python" in key else {})
             )
             code = guess if any(map(other.holds_in_lock, markers)) else code
-    message = f"{Path(place.file).name} does not cover this machine. It is for: {clip('; '.join(markers), 240)}."
-    return Finding(code=code, message=message, location=place)
+    return MachineNotCovered(path=place.file, markers=tuple(markers), differs_in=code, location=place)
 
 
 class _Graph:
@@ -104,7 +103,7 @@ class _Graph:
             if len(chosen) > 1:
                 raise InputError(f"{path}:{line_of(text, 'conflicts =')}: {listed(chosen)} exclude each other")
 
-    def _stale(self, project: Node) -> Iterator[Finding]:
+    def _stale(self, project: Node) -> Iterator[StaleLock]:
         """`uv sync` would lock again, and install something else."""
         name = canonicalize_name(project.get("name", ""))
         root = next((node for node in self._roots if node["name"] == name and "metadata" in node), None)
@@ -117,8 +116,7 @@ class _Graph:
         pairs = [(canonicalize_name(one.name), one.specifier) for one in declared]
         lacking = [f"{name}{limit}" for name, limit in pairs if (name, limit) not in locked and name not in redirected]
         if lacking:
-            message = f"The lock file is older than pyproject.toml, and lacks {listed(lacking, 3)}; run uv lock."
-            yield not_checked(message, location=Location(self._path))
+            yield StaleLock(lacking=tuple(lacking), location=Location(self._path))
 
     def select(self, machine: Machine) -> Selection:
         markers = Markers(machine)

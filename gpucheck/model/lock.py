@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from gpucheck.model.artifact import Artifact
-from gpucheck.model.finding import Finding
 from gpucheck.model.machine import Machine
 from gpucheck.model.package import Package
 from gpucheck.model.problems.base import Problem
@@ -24,7 +23,7 @@ class Selection(NamedTuple):
     """The entries of a lock file that apply on one machine."""
 
     entries: tuple[Locked, ...] = ()
-    problems: tuple[Problem | Finding, ...] = ()
+    problems: tuple[Problem, ...] = ()
 
 
 class Lock(NamedTuple):

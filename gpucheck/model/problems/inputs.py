@@ -1,0 +1,68 @@
+"""Problems met in the user's targets, project files and lock files."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from gpucheck.model.problems.base import Failure, Problem
+
+MachinePart = Literal["os", "cpu", "python"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TakenAsName(Problem):
+    """A target is a package's name, though a project's folder of that name is here too."""
+
+    target: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class StrayOptions(Problem):
+    """Options stand after a requirement, where pip ignores them."""
+
+    options: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProjectNotBuilt(Problem):
+    """A requirement points to a project's folder, which the installer would build."""
+
+    folder: str
+    declares_dependencies: bool
+
+
+class NoDependencies(Problem):
+    """A project declares no dependencies."""
+
+
+class DynamicDependencies(Problem):
+    """A project leaves its dependencies to its build backend."""
+
+
+class LockNotUsed(Problem):
+    """The user named a project file, and uv would install from the lock file beside it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class StaleLock(Problem):
+    """The project file has requirements that its lock file was not made for."""
+
+    lacking: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class MachineNotCovered(Failure):
+    """None of the markers for which a lock file was made holds on the machine."""
+
+    path: str
+    markers: tuple[str, ...]
+    differs_in: MachinePart
+
+
+@dataclass(frozen=True, kw_only=True)
+class SubdirNotLocked(Failure):
+    """A conda lock file has no packages for the machine's subdir."""
+
+    path: str
+    locked: tuple[str, ...]
+    subdir: str
+    differs_in: MachinePart

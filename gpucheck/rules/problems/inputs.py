@@ -1,0 +1,79 @@
+"""Words the problems of the user's targets, project files and lock files."""
+
+import re
+from collections.abc import Iterator
+
+from gpucheck.model.finding import Code, Finding
+from gpucheck.model.machine import Machine
+from gpucheck.model.problems.inputs import (
+    DynamicDependencies,
+    LockNotUsed,
+    MachineNotCovered,
+    NoDependencies,
+    ProjectNotBuilt,
+    StaleLock,
+    StrayOptions,
+    SubdirNotLocked,
+    TakenAsName,
+)
+from gpucheck.rules.problems.base import error, explain, not_checked
+from gpucheck.text import clip, listed
+
+_CODES = {"os": Code.OS, "cpu": Code.CPU_ARCH, "python": Code.PYTHON_VERSION}
+
+
+@explain.register
+def _taken_as_name(problem: TakenAsName, machine: Machine) -> Iterator[Finding]:
+    target = problem.target
+    yield not_checked(problem, f"{target} was taken as a package name; for the folder, write ./{target}.")
+
+
+@explain.register
+def _stray_options(problem: StrayOptions, machine: Machine) -> Iterator[Finding]:
+    message = f"pip ignores {listed(problem.options)} after a requirement; it has to stand on a line of its own."
+    yield not_checked(problem, message)
+
+
+@explain.register
+def _project_not_built(problem: ProjectNotBuilt, machine: Machine) -> Iterator[Finding]:
+    unknown = "" if problem.declares_dependencies else ", and only a build could tell its dependencies"
+    yield not_checked(problem, f"The project in {problem.folder} is not built{unknown}.")
+
+
+@explain.register
+def _no_dependencies(problem: NoDependencies, machine: Machine) -> Iterator[Finding]:
+    yield not_checked(problem, "The project declares no dependencies.")
+
+
+@explain.register
+def _dynamic_dependencies(problem: DynamicDependencies, machine: Machine) -> Iterator[Finding]:
+    yield not_checked(problem, "The project's dependencies are dynamic, so only a build could tell them.")
+
+
+@explain.register
+def _lock_not_used(problem: LockNotUsed, machine: Machine) -> Iterator[Finding]:
+    message = "This resolves the project afresh; uv sync would install what uv.lock lists, so check that."
+    yield not_checked(problem, message)
+
+
+@explain.register
+def _stale_lock(problem: StaleLock, machine: Machine) -> Iterator[Finding]:
+    message = f"The lock file is older than pyproject.toml, and lacks {listed(problem.lacking, 3)}; run uv lock."
+    yield not_checked(problem, message)
+
+
+@explain.register
+def _machine_not_covered(problem: MachineNotCovered, machine: Machine) -> Iterator[Finding]:
+    covered = clip("; ".join(problem.markers), 240)
+    message = f"{_file_name(problem.path)} does not cover this machine. It is for: {covered}."
+    yield error(problem, _CODES[problem.differs_in], message)
+
+
+@explain.register
+def _subdir_not_locked(problem: SubdirNotLocked, machine: Machine) -> Iterator[Finding]:
+    message = f"{_file_name(problem.path)} is locked for {listed(problem.locked)}, and the machine is {problem.subdir}."
+    yield error(problem, _CODES[problem.differs_in], message)
+
+
+def _file_name(path: str) -> str:
+    return re.split(r"[/\\]", path)[-1]
