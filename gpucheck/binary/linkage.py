@@ -5,6 +5,7 @@ import struct
 from typing import NamedTuple
 
 from gpucheck.binary.window import Ask, Damaged, Parser
+from gpucheck.model.symbols import VersionNeed
 
 # Linkers put the strings near the start; patchelf moves them, to just before or after the dynamic table.
 HEAD_BYTES = 16 << 20
@@ -19,8 +20,9 @@ _WEAK_VERSION = 2
 class Linkage(NamedTuple):
     soname: str | None = None
     needed: tuple[str, ...] = ()
-    search_paths: tuple[str, ...] = ()
-    symbol_versions: tuple[str, ...] = ()
+    rpath: tuple[str, ...] = ()
+    runpath: tuple[str, ...] = ()
+    version_needs: tuple[VersionNeed, ...] = ()
     is_module: bool = False
     torch_abi: str | None = None
 
@@ -99,27 +101,28 @@ def _elf() -> Parser[Linkage]:
     if _VERNEED in tags:
         yield Ask(_offset(loads, tags[_VERNEED]), 1 << 16, later=True)
     strings = yield from _get(strings_start, tags.get(_STRSZ, 0))
-    versions: list[str] = []
+    versions: list[VersionNeed] = []
     if _VERNEED in tags:
         start = _offset(loads, tags[_VERNEED])
         versions = yield from _version_needs(order, start, tags.get(_VERNEEDNUM, 0), strings)
-    run_path = tags.get(_RUNPATH, tags.get(_RPATH))
+    paths = {tag: tuple(_string(strings, tags[tag]).split(":")) for tag in (_RPATH, _RUNPATH) if tag in tags}
     return Linkage(
         soname=_string(strings, tags[_SONAME]) if _SONAME in tags else None,
         needed=tuple(_string(strings, value) for tag, value in entries if tag == _NEEDED),
-        search_paths=() if run_path is None else tuple(_string(strings, run_path).split(":")),
-        symbol_versions=tuple(sorted(set(versions))),
+        rpath=() if _RUNPATH in paths else paths.get(_RPATH, ()),
+        runpath=paths.get(_RUNPATH, ()),
+        version_needs=tuple(versions),
         is_module=b"\0PyInit_" in strings,
         torch_abi=_torch_abi(strings),
     )
 
 
-def _version_needs(order: str, start: int, count: int, strings: bytes) -> Parser[list[str]]:
+def _version_needs(order: str, start: int, count: int, strings: bytes) -> Parser[list[VersionNeed]]:
     versions = []
     steps = 0
     try:
         for _ in range(count):
-            _, names, _, first, following = struct.unpack(order + "HHIII", (yield from _get(start, 16)))
+            _, names, file, first, following = struct.unpack(order + "HHIII", (yield from _get(start, 16)))
             at = start + first
             steps += names + 1
             if steps > _MAX_TABLE_ENTRIES:
@@ -127,7 +130,7 @@ def _version_needs(order: str, start: int, count: int, strings: bytes) -> Parser
             for _ in range(names):
                 _, flags, _, name, step = struct.unpack(order + "IHHII", (yield from _get(at, 16)))
                 if not flags & _WEAK_VERSION:
-                    versions.append(_string(strings, name))
+                    versions.append(VersionNeed(_string(strings, file), _string(strings, name)))
                 at += step
             start += following
     except _GoneBy:

@@ -1,11 +1,12 @@
 """Reads the libraries of a wheel or an egg: all of them, or what an allowance of bytes buys."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from gpucheck.binary import library, naming
 from gpucheck.binary.zips import Inflow, Member, Zip, inflation_limit
 from gpucheck.data.libraries import is_native
-from gpucheck.model.binary import MINOR_SHARE, Contents, Library
+from gpucheck.model.binary import MINOR_SHARE, Contents, Files, Library
 from gpucheck.net.files import StreamedFile
 from gpucheck.tasks import parallel
 from gpucheck.text import size_text
@@ -20,7 +21,14 @@ Progress = Callable[[int], None]
 
 
 def listing(archive: Zip) -> Contents:
-    return Contents(libraries=tuple(Library(path=m.path, size=m.size) for m in _native(archive)), inspected=False)
+    """What the archive's directory alone tells."""
+    day = max((member.day for member in archive.members), default=0)
+    return Contents(
+        libraries=tuple(Library(path=m.path, size=m.size, crc=m.crc) for m in _native(archive)),
+        inspected=False,
+        files=Files.of((m.path, m.size, m.crc) for m in archive.members if not m.path.endswith("/")),
+        newest=f"{1980 + (day >> 9)}-{day >> 5 & 15:02}-{day & 31:02}" if day else None,
+    )
 
 
 def cost(archive: Zip) -> int:
@@ -39,7 +47,9 @@ def read(archive: Zip, allowance: int | None, progress: Progress) -> Contents:
     else:
         found = _sample(archive, own, allowance - archive.directory_size, progress)
     known = {entry.path: entry for entry in found}
-    return Contents(libraries=tuple(known.get(entry.path, entry) for entry in listing(archive).libraries))
+    listed = listing(archive)
+    libraries = tuple(replace(known.get(entry.path, entry), crc=entry.crc) for entry in listed.libraries)
+    return replace(listed, libraries=libraries, inspected=True)
 
 
 def _native(archive: Zip) -> list[Member]:

@@ -15,7 +15,7 @@ STEP = 1 << 20
 STORED, _DEFLATED = 0, 8
 _END = struct.Struct("<4s6xHIIH")
 _END64 = struct.Struct("<4s28xQQQ")
-_ENTRY = struct.Struct("<4s4xHH4xIIIHHH8xI")
+_ENTRY = struct.Struct("<4s4xHH2xHIIIHHH8xI")
 _LOCAL = struct.Struct("<4s22xHH")
 _IN_ZIP64_FIELD = 0xFFFFFFFF
 _LOCAL_HEADER_ROOM = _LOCAL.size + 512
@@ -28,6 +28,7 @@ class Member(NamedTuple):
     size: int
     method: int
     crc: int
+    day: int = 0  # as MS-DOS packs it, so that a later one is greater
 
 
 def inflation_limit(packed: int) -> int:
@@ -80,7 +81,8 @@ class Zip:
         members: list[Member] = []
         at = 0
         while at < length and len(members) <= MAX_ENTRIES:
-            magic, flags, method, crc, packed, whole, name, extra, comment, offset = _ENTRY.unpack_from(directory, at)
+            entry = _ENTRY.unpack_from(directory, at)
+            magic, flags, method, day, crc, packed, whole, name, extra, comment, offset = entry
             if magic != b"PK\x01\x02":
                 raise self.damaged("its directory is damaged")
             at += _ENTRY.size + name
@@ -88,7 +90,7 @@ class Zip:
             if _IN_ZIP64_FIELD in (whole, packed, offset):
                 whole, packed, offset = _zip64_values(directory[at : at + extra], (whole, packed, offset))
             at += extra + comment
-            members.append(Member(path, offset, packed, whole, -1 if flags & 1 else method, crc))
+            members.append(Member(path, offset, packed, whole, -1 if flags & 1 else method, crc, day))
         if len(members) > MAX_ENTRIES:
             raise self.damaged(f"it is past the limit of {MAX_ENTRIES:,} entries")
         return members

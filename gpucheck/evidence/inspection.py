@@ -1,22 +1,19 @@
 """Decides which packages' binaries are worth reading, and reads them within the run's allowance."""
 
-import os
 import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
-from dataclasses import asdict, replace
-from pathlib import Path
+from dataclasses import replace
 from typing import Any, Protocol
 
-from gpucheck.binary import naming
+from gpucheck.binary import naming, records
 from gpucheck.binary.store import Store
 from gpucheck.data import packages as known_packages
 from gpucheck.errors import FetchError, Unreadable
 from gpucheck.evidence.declared import declared_needs
 from gpucheck.model.artifact import Artifact, Kind
-from gpucheck.model.binary import Contents, Library
+from gpucheck.model.binary import Contents
 from gpucheck.model.finding import Finding, fetch_failure, not_checked
-from gpucheck.model.gpu_code import CodeGroup, Target
 from gpucheck.model.need import NeedKind
 from gpucheck.model.package import Package
 from gpucheck.model.request import Depth
@@ -88,7 +85,7 @@ class Inspector:
         """With the names of its libraries, for a package that may supply another's."""
         if package.contents is None and package.artifact and _is_platform_zip(package.artifact):
             with suppress(FetchError):
-                return replace(package, contents=_contents(self._listing(package.artifact)["contents"]))
+                return replace(package, contents=records.from_json(self._listing(package.artifact)["contents"]))
         return package
 
     def _is_candidate(self, package: Package) -> bool:
@@ -132,7 +129,7 @@ class Inspector:
 
             archive = self._store.zip(artifact)
             return {
-                "contents": asdict(wheel.listing(archive)),
+                "contents": records.to_json(wheel.listing(archive)),
                 "cost": wheel.cost(archive),
                 "gpu_sign": any(naming.shows_gpu_code(member.path) for member in archive.members),
             }
@@ -146,20 +143,31 @@ class Inspector:
     def _read(self, package: Package, advance: Advance, findings: list[Finding]) -> Contents | None:
         artifact, allowance = package.artifact, self._allowance(package)
         if artifact is None or package.installed:
-            return self._on_disk.get((package.name, package.root), lambda: _read_installed(package))
+            return self._on_disk.get((package.name, package.root), lambda: self._read_installed(package))
 
         def work() -> dict[str, Any]:
             from gpucheck.binary import conda_package, wheel
 
             if artifact.name.kind is Kind.CONDA:
-                return asdict(conda_package.read(self._store.file(artifact)))
-            return asdict(wheel.read(self._store.zip(artifact), allowance, advance))
+                return records.to_json(conda_package.read(self._store.file(artifact)))
+            return records.to_json(wheel.read(self._store.zip(artifact), allowance, advance))
 
         try:
-            return _contents(self._store.remembered("samples" if allowance else "binaries", artifact, work))
+            return records.from_json(self._store.remembered("samples" if allowance else "binaries", artifact, work))
         except FetchError as error:
             findings.append(self._failure(package, error))
             return None
+
+    def _read_installed(self, package: Package) -> Contents:
+        from gpucheck.binary import installed
+
+        return installed.read(
+            package.root,
+            package.files,
+            is_runtime=known_packages.is_runtime(package.name, package.ecosystem),
+            with_dlls=has_gpu_sign(package),
+            cache=self._store.client.cache,
+        )
 
     def _failure(self, package: Package, error: FetchError) -> Finding:
         if isinstance(error, Unreadable):
@@ -174,39 +182,3 @@ def _is_platform_zip(artifact: Artifact) -> bool:
     """Mach-O is not read, and no macOS wheel holds CUDA or HIP code."""
     name = artifact.name
     return name.kind in (Kind.WHEEL, Kind.EGG) and any("linux" in p or p.startswith("win") for p in name.platforms)
-
-
-def _read_installed(package: Package) -> Contents:
-    from gpucheck.binary import library
-
-    is_runtime = known_packages.is_runtime(package.name, package.ecosystem)
-    found = []
-    for path in package.files:
-        with suppress(OSError, ValueError):
-            file = Path(package.root, path)
-            # A DLL has to be read through, so only those of GPU packages are.
-            is_cheap = ".so" in file.name or has_gpu_sign(package)
-            if is_runtime or naming.is_vendor(path) or not is_cheap:
-                found.append(Library(path=path, size=file.stat().st_size))
-            else:
-                found.append(_with_run_path(library.from_disk(path, file), file))
-    return Contents(libraries=tuple(found), inspected=not is_runtime)
-
-
-def _with_run_path(entry: Library, file: Path) -> Library:
-    """Notes which needed libraries its own run path leads to."""
-    folders = [Path(re.sub(r"\$\{?ORIGIN\}?", lambda _: str(file.parent), path)) for path in entry.search_paths]
-    found = (name for name in entry.needed if any(os.path.exists(folder / name) for folder in folders))  # noqa: PTH110
-    return replace(entry, on_run_path=tuple(found))
-
-
-def _contents(stored: dict[str, Any]) -> Contents:
-    def as_library(facts: dict[str, Any]) -> Library:
-        fields: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in facts.items()}
-        fields["code"] = tuple(
-            CodeGroup(tuple(Target(name, tuple(isa)) for name, isa in targets), count)
-            for targets, count in facts["code"]
-        )
-        return Library(**fields)
-
-    return Contents(libraries=tuple(map(as_library, stored["libraries"])), inspected=stored["inspected"])

@@ -1,34 +1,99 @@
 """What was read from a package's native libraries. It does not depend on any machine."""
 
+import json
+import zlib
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from gpucheck.model.gpu_code import CodeGroup
+from gpucheck.model.symbols import Exports, Symbol, VersionNeed
 
 MINOR_SHARE = 10  # A library under a tenth the size of another is no rival to it as the main one.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Library:
-    """One native library, as far as it was read."""
+    """One native library, as far as it was read. What was not read is None or empty, with `linked` false."""
 
-    path: str
+    path: str  # as installed, from site-packages
     size: int
-    complete: bool = False  # read to its end, not sampled or skipped
-    linked: bool = False  # its table of needed libraries was reached
+    crc: int | None = None  # from a wheel's listing
+    complete: bool = False  # searched for GPU code to its end, not sampled or skipped
+    damage: str | None = None
+
+    is_library: bool = True  # False for an executable, a GPU code object, or a file in another format
+    cpu: str | None = None  # "x86_64", "aarch64" and so on, where it is an ELF file
+    is_module: bool = False  # Python can import it
+
+    linked: bool = False  # `needed` is known
+    # The names were inferred from the strings near its start, without the dynamic table. Which kind its run
+    # path is of is then unknown; it is given as `rpath`, the kind that finds more.
+    from_head: bool = False
     soname: str | None = None
     needed: tuple[str, ...] = ()
-    search_paths: tuple[str, ...] = ()
+    rpath: tuple[str, ...] = ()  # empty beside a `runpath`, since the loader then ignores it
+    runpath: tuple[str, ...] = ()
     on_run_path: tuple[str, ...] = ()  # needed libraries that an installed one finds by itself
-    symbol_versions: tuple[str, ...] = ()
-    is_module: bool = False  # Python can import it
+    lazy_binding: bool | None = None  # it does not ask for BIND_NOW; Python's dlopen binds at once anyway
+
+    version_needs: tuple[VersionNeed, ...] = ()  # but for weak ones
+    defined_versions: tuple[str, ...] = ()  # known where `exports` is
+    # Undefined symbols that are not weak. Left out are Python's (`Py*`, `_Py*`), and those with a version of the
+    # C and C++ runtimes, for which `version_needs` stands.
+    imports: tuple[Symbol, ...] | None = None
+    exports: Exports | None = None
+
     torch_abi: str | None = None  # "new" or "old", where it calls into torch
+    numpy_abi: int | None = None  # the newest major of NumPy whose C API it can import: 1 or 2
+    old_pybind11_numpy: bool = False  # it has the array support of pybind11 before 2.12, which misreads NumPy 2
+
     code: tuple[CodeGroup, ...] = ()
     toolkit: str | None = None  # the CUDA release that compiled its cubins
-    damage: str | None = None
+    unread_code: bool = False  # it registers GPU code, and the sample ended before any was found
 
     @property
     def basename(self) -> str:
         return self.path.rpartition("/")[2]
+
+    @property
+    def search_paths(self) -> tuple[str, ...]:
+        """Its own run path, of either kind."""
+        return self.runpath or self.rpath
+
+    @property
+    def symbol_versions(self) -> tuple[str, ...]:
+        return tuple(sorted({need.version for need in self.version_needs}))
+
+
+class ListedFile(NamedTuple):
+    """A file of a wheel, by the path that it is installed at."""
+
+    path: str
+    size: int
+    crc: int
+
+
+class Files:
+    """Every file of a wheel. It is unpacked only when iterated, since torch has 13,000 and few runs ask."""
+
+    __slots__ = ("packed",)
+
+    def __init__(self, packed: bytes) -> None:
+        self.packed = packed
+
+    @classmethod
+    def of(cls, files: Iterable[tuple[str, int, int]]) -> "Files":
+        return cls(zlib.compress(json.dumps(list(files)).encode(), 1))
+
+    def __iter__(self) -> Iterator[ListedFile]:
+        return map(ListedFile._make, json.loads(zlib.decompress(self.packed)))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Files) and self.packed == other.packed
+
+    def __hash__(self) -> int:
+        return hash(self.packed)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -36,9 +101,16 @@ class Contents:
     """Every native library in a package, read or not."""
 
     libraries: tuple[Library, ...] = ()
-    inspected: bool = True  # False where only the listing was read
+    inspected: bool = True  # False where no GPU code was looked for: a listing, or a runtime's linkage alone
+    files: Files | None = None  # of a wheel
+    newest: str | None = None  # the date of a wheel's newest file, as 2024-06-16
 
     @property
     def provides(self) -> frozenset[str]:
         names = {library.basename for library in self.libraries}
         return frozenset(names | {library.soname for library in self.libraries if library.soname})
+
+    @property
+    def unread_code(self) -> bool:
+        """Whether it has GPU code of which nothing was read."""
+        return any(entry.unread_code for entry in self.libraries) and not any(entry.code for entry in self.libraries)

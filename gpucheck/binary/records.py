@@ -1,0 +1,70 @@
+"""Binary facts as JSON: one form for the cache and for shipped data."""
+
+from binascii import a2b_base64, b2a_base64
+from collections.abc import Callable
+from dataclasses import fields
+from typing import Any
+
+from gpucheck.model.binary import Contents, Files, Library
+from gpucheck.model.gpu_code import CodeGroup, Target
+from gpucheck.model.symbols import Exports, Symbol, VersionNeed
+
+# Raise it, and the cache's FORMAT, when a field changes its meaning.
+RECORD = "gpucheck-binaries/1"
+_DEFAULTS = {field.name: field.default for field in fields(Library)}
+
+
+def to_json(contents: Contents) -> dict[str, Any]:
+    return {
+        "record": RECORD,
+        "libraries": [library_to_json(library) for library in contents.libraries],
+        "inspected": contents.inspected,
+        "files": _text(contents.files.packed) if contents.files else None,
+        "newest": contents.newest,
+    }
+
+
+def from_json(stored: dict[str, Any]) -> Contents:
+    """Raises ValueError for a record of another version."""
+    if stored["record"] != RECORD:
+        raise ValueError(f"{stored['record']} is not {RECORD}")
+    return Contents(
+        libraries=tuple(map(library_from_json, stored["libraries"])),
+        inspected=stored["inspected"],
+        files=Files(a2b_base64(stored["files"])) if stored["files"] else None,
+        newest=stored["newest"],
+    )
+
+
+def library_to_json(library: Library) -> dict[str, Any]:
+    """The fields that differ from their defaults."""
+    facts = {name: value for name, default in _DEFAULTS.items() if (value := getattr(library, name)) != default}
+    if library.exports:
+        facts["exports"] = [_text(library.exports.packed), library.exports.only_torch]
+    return facts
+
+
+def library_from_json(facts: dict[str, Any], **more: Any) -> Library:
+    """`more` gives fields that are kept elsewhere."""
+    values: dict[str, Any] = {
+        name: _READERS.get(name, tuple)(value) if isinstance(value, list) else value for name, value in facts.items()
+    }
+    return Library(**values | more)
+
+
+def _text(packed: bytes) -> str:
+    return b2a_base64(packed, newline=False).decode()
+
+
+def _code(groups: list[Any]) -> tuple[CodeGroup, ...]:
+    return tuple(
+        CodeGroup(tuple(Target(name, tuple(isa)) for name, isa in targets), count) for targets, count in groups
+    )
+
+
+_READERS: dict[str, Callable[[list[Any]], Any]] = {
+    "code": _code,
+    "version_needs": lambda needs: tuple(map(VersionNeed._make, needs)),
+    "imports": lambda symbols: tuple(map(Symbol._make, symbols)),
+    "exports": lambda stored: Exports(lambda: a2b_base64(stored[0]), only_torch=stored[1]),
+}

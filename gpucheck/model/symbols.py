@@ -1,0 +1,110 @@
+"""The symbols that a native library imports and exports, and how the loader matches them."""
+
+import re
+import sys
+from array import array
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+from zlib import crc32
+
+# A mangled name in one of torch's namespaces (or its vtable, type or guard), or one of its C functions.
+_TORCH_SYMBOL = (
+    r"_Z(?:T[VISTHW]|GV|Th\w+?_|Tv\w+?_\w+?_)?Z?N[KVRO]*(?:3c10|2at|5torch|6caffe2|4c10d)"
+    r"|(?:_Z(?:T[VIS])?\d+)?(?:THP|THCP)|aoti_torch_"
+    r"|torch_(?:library_impl|call_dispatcher|parallel_for|(?:get|set|new|delete|list|string|from|c10|cuda)_)"
+)
+
+
+class Symbol(NamedTuple):
+    """A symbol that a library needs. One with a version also names the file that it was linked against."""
+
+    name: str
+    version: str | None = None
+    file: str | None = None
+
+
+class VersionNeed(NamedTuple):
+    """A version, such as `GLIBC_2.28`, that the loader demands of a needed library."""
+
+    file: str
+    version: str
+
+
+def is_torch_symbol(name: str) -> bool:
+    """Whether a symbol belongs to torch's own namespaces or to its C API."""
+    return re.match(_TORCH_SYMBOL, name) is not None
+
+
+class Exports:
+    """The symbols that a library defines, as 32-bit hashes.
+
+    A definition without a version is the CRC-32 of `name`. One with a version is that of `name@version`, and
+    also of `name@` if it is the default. `packed` may be a function, which is called at the first question.
+    """
+
+    __slots__ = ("_hashes", "_packed", "only_torch")
+
+    def __init__(self, packed: bytes | Callable[[], bytes], *, only_torch: bool = False) -> None:
+        self.only_torch = only_torch  # A partial table, with torch's own symbols alone.
+        self._packed = packed
+        self._hashes: frozenset[int] | None = None
+
+    @classmethod
+    def of(cls, *names: str) -> "Exports":
+        """From names written as `name`, `name@version` or, for the default version, `name@@version`."""
+        defaults = [name.partition("@")[0] + "@" for name in names if "@@" in name]
+        return cls(pack_hashes(crc32(name.replace("@@", "@").encode()) for name in [*names, *defaults]))
+
+    @property
+    def packed(self) -> bytes:
+        """The hashes, four little-endian bytes each."""
+        packed = self._packed
+        if callable(packed):
+            packed = self._packed = packed()
+        return packed
+
+    @property
+    def hashes(self) -> frozenset[int]:
+        if self._hashes is None:
+            self._hashes = frozenset(unpack_hashes(self.packed))
+        return self._hashes
+
+    def covers(self, symbol: Symbol) -> bool:
+        """Whether this table would hold the symbol if the library defined it."""
+        return not self.only_torch or is_torch_symbol(symbol.name)
+
+    def defines(self, symbol: Symbol) -> bool:
+        """Whether ld.so would bind the symbol here. A definition without a version serves any version."""
+        return not self.undefined_among([symbol])
+
+    def undefined_among(self, symbols: Iterable[Symbol]) -> list[Symbol]:
+        """Those of the symbols that are not defined here, in their order."""
+        return [
+            symbol
+            for symbol in symbols
+            if (plain := crc32(symbol.name.encode())) not in (hashes := self._hashes or self.hashes)
+            and crc32(f"@{symbol.version or ''}".encode(), plain) not in hashes
+        ]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Exports) and (self.only_torch, self.hashes) == (other.only_torch, other.hashes)
+
+    def __hash__(self) -> int:
+        return hash(self.only_torch)  # Hashing a library must not read its exports.
+
+    def __repr__(self) -> str:
+        return "Exports(...)"
+
+
+def pack_hashes(hashes: Iterable[int]) -> bytes:
+    numbers = array("I", hashes)
+    if sys.byteorder == "big":
+        numbers.byteswap()
+    return numbers.tobytes()
+
+
+def unpack_hashes(packed: bytes) -> "array[int]":
+    numbers = array("I", packed)
+    if sys.byteorder == "big":
+        numbers.byteswap()
+    return numbers
