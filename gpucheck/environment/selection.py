@@ -1,56 +1,76 @@
 """The install that `--installed` judges: a whole environment, or the named packages in it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-
-from packaging.utils import canonicalize_name
 
 from gpucheck.data.packages import pypi_name
 from gpucheck.environment.site_packages import SitePackages
-from gpucheck.model.finding import Code, Finding, not_checked
+from gpucheck.environment.unmet import unmet_requirements
+from gpucheck.evidence.inspection import has_gpu_sign
 from gpucheck.model.machine import Machine, Platform
 from gpucheck.model.markers import Markers
 from gpucheck.model.package import Install, Package, by_name, reachable
+from gpucheck.model.problems.environment import InstalledElsewhere, NothingInstalled, NotInstalled
 from gpucheck.model.requirements import UserRequirement
 from gpucheck.pypi.metadata import as_dependency
 
 
 def as_installed(
-    environment: SitePackages, made_on: Platform, entries: Sequence[UserRequirement], machine: Machine
+    site_packages: SitePackages, made_on: Platform, requirements: Sequence[UserRequirement], machine: Machine
 ) -> Install:
+    """Return what is installed: all of it, or the packages that `requirements` name and those that they pull in."""
     markers = Markers(machine)
-    named: dict[str, UserRequirement] = {
-        canonicalize_name(entry.requirement.name): entry for entry in entries if markers.holds(entry.requirement.marker)
-    }
-    install = environment.install(markers, {name: as_dependency(e.requirement).extras for name, e in named.items()})
-    if entries:
+    named = {one.name: one for one in requirements if markers.holds(one.requirement.marker)}
+    install = _everything(
+        site_packages, markers, {name: as_dependency(one.requirement).extras for name, one in named.items()}
+    )
+    if requirements:
         install = _only(named, install)
     elif not install.packages:
-        install += Install(problems=(not_checked("Nothing is installed in this environment."),))
-    for code, differs in (
-        (Code.OS, made_on.os != machine.platform.os),
-        (Code.CPU_ARCH, made_on.arch != machine.platform.arch),
-    ):
-        if differs:
-            message = f"The environment was installed on {made_on.label}, and the machine is {machine.platform.label}."
-            install += Install(problems=(Finding(code=code, message=message),))
+        install += Install(problems=(NothingInstalled(),))
+    if (made_on.os, made_on.arch) != (machine.platform.os, machine.platform.arch):
+        install += Install(problems=(InstalledElsewhere(platform=made_on),))
     return install
 
 
+def _everything(site_packages: SitePackages, markers: Markers, named: Mapping[str, Collection[str]]) -> Install:
+    """Return the whole environment. `named` has the packages that the user asked about, with their extras."""
+    versions = site_packages.versions()
+    packages, problems = [], site_packages.problems()
+    for package in site_packages.packages(markers, named):
+        if package.ecosystem == "conda":
+            packages.append(package)
+            continue
+        is_named = package.name in named
+        if (is_named or has_gpu_sign(package)) and (unmet := unmet_requirements(package, versions, is_named=is_named)):
+            problems.append(unmet)
+        # What is required and absent supplies no library.
+        present = tuple(dependency for dependency in package.requires if dependency.name in versions)
+        packages.append(replace(package, requires=present))
+    return Install(packages=tuple(packages), problems=tuple(problems))
+
+
 def _only(named: Mapping[str, UserRequirement], install: Install) -> Install:
-    found = {pypi_name(package.name): package for package in install.packages}
-    # A GPU plugin is not required by what it serves, and is named after it.
-    plugins = tuple(f"{name}-{vendor}" for name in named for vendor in ("cuda", "rocm"))
-    kept = {package.name for name, package in found.items() if name in named or name.startswith(plugins)}
-    kept |= {name for root in kept for name in reachable(root, by_name(install.packages))}
+    """Narrow an environment to the named packages and what they pull in."""
+    kept = _pulled_in(named, install.packages)
+    packages = (package for package in install.packages if package.name in kept)
+    problems = (problem for problem in install.problems if problem.package in kept or problem.package in named)
     return Install(
-        packages=tuple(replace(p, requested=pypi_name(p.name) in named) for p in install.packages if p.name in kept),
-        problems=(*_absent(named, found), *(f for f in install.problems if f.package in kept | named.keys())),
+        packages=tuple(replace(package, requested=pypi_name(package.name) in named) for package in packages),
+        problems=(*_not_installed(named, install.packages), *problems),
     )
 
 
-def _absent(named: Mapping[str, UserRequirement], found: Mapping[str, Package]) -> Iterator[Finding]:
-    for name, entry in named.items():
-        if name not in found or not entry.requirement.specifier.contains(found[name].version, prereleases=True):
-            message = f"{entry.requirement} is not installed."
-            yield Finding(code=Code.NOT_FOUND, package=name, message=message, location=entry.location)
+def _pulled_in(names: Collection[str], packages: Sequence[Package]) -> set[str]:
+    # A GPU plugin is not required by what it serves, and is named after it.
+    plugins = tuple(f"{name}-{vendor}" for name in names for vendor in ("cuda", "rocm"))
+    roots = {p.name for p in packages if pypi_name(p.name) in names or pypi_name(p.name).startswith(plugins)}
+    install = by_name(packages)
+    return roots.union(*(reachable(root, install) for root in roots))
+
+
+def _not_installed(named: Mapping[str, UserRequirement], packages: Sequence[Package]) -> Iterator[NotInstalled]:
+    versions = {pypi_name(package.name): package.version for package in packages}
+    for name, one in named.items():
+        if name not in versions or not one.requirement.specifier.contains(versions[name], prereleases=True):
+            yield NotInstalled(package=name, requirement=str(one.requirement), location=one.location)

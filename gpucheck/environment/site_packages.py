@@ -4,25 +4,24 @@ import json
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
-from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from gpucheck.data import libraries
 from gpucheck.data.packages import pypi_name
 from gpucheck.errors import Unreadable
-from gpucheck.evidence.inspection import has_gpu_sign
 from gpucheck.model.conda_record import package_of_record
-from gpucheck.model.finding import Code, Finding, Severity, error_if, fetch_failure
 from gpucheck.model.markers import Markers
-from gpucheck.model.package import Dependency, Install, Package
+from gpucheck.model.package import Package
+from gpucheck.model.problems.base import Problem
+from gpucheck.model.problems.environment import DamagedInstall
 from gpucheck.pypi import metadata
 from gpucheck.pypi.candidates import Candidate, unknown
 from gpucheck.pypi.filenames import parse_version
 from gpucheck.tasks import Memo
-from gpucheck.text import listed
 
 _NATIVE_IN_RECORD = re.compile(r'^"?([^,\n"]+\.(?:so(?:\.\d[\w.]*)?|pyd|dll))"?,', re.MULTILINE)
 
@@ -43,41 +42,47 @@ class SitePackages:
         self._read: Memo[Candidate | None] = Memo()
 
     def candidate(self, name: str) -> Candidate | None:
-        """What pip would find installed under this name."""
-        return self._read.get(name, lambda: self._candidate(name)) if name in self._folders else None
+        """Return what pip would find installed under this name."""
+        return self._read.get(name, lambda: self._distribution(name)) if name in self._folders else None
 
-    def install(self, markers: Markers, named: Mapping[str, Collection[str]]) -> Install:
-        """Everything in it, pip's and conda's. `named` has the packages asked about, with their extras."""
-        found = [candidate for name in self._folders if (candidate := self.candidate(name))]
-        taken = {pypi_name(candidate.package.name) for candidate in found}
-        found += [self._conda(name) for name in self._records if name not in taken]
-        versions = {pypi_name(candidate.package.name): candidate.version for candidate in found}
-        packages, findings = [], [finding for candidate in found for finding in candidate.findings]
-        for candidate in filter(lambda candidate: candidate.package.version, found):
-            package, texts = candidate.package, candidate.metadata.requires
-            if texts is not None:
-                declared = tuple(
-                    map(metadata.as_dependency, metadata.active(texts, named.get(package.name, ()), markers))
-                )
-                is_named = package.name in named
-                if is_named or has_gpu_sign(replace(package, requires=declared)):
-                    findings += _unmet(package, declared, versions, is_firm=is_named)
-                # What is required and absent supplies no library.
-                present = tuple(dependency for dependency in declared if dependency.name in versions)
-                package = replace(package, requires=present, offers=metadata.offers(texts, markers))
-            packages.append(package)
-        return Install(packages=tuple(packages), problems=tuple(findings))
+    def packages(self, markers: Markers, extras: Mapping[str, Collection[str]]) -> list[Package]:
+        """Return every readable package, pip's and conda's, with the requirements that it declares, met or not.
 
-    def _candidate(self, name: str) -> Candidate:
+        `extras` has, by package, the extras whose requirements count too.
+        """
+        return [
+            _with_requirements(candidate, extras.get(candidate.package.name, ()), markers)
+            for candidate in self._everything
+            if candidate.package.version
+        ]
+
+    def versions(self) -> dict[str, Version | None]:
+        """Return the version of every package, by its name on PyPI. None is a version that cannot be read."""
+        return {pypi_name(candidate.package.name): candidate.version for candidate in self._everything}
+
+    def problems(self) -> list[Problem]:
+        """Return what is damaged in the metadata of any package."""
+        return [
+            problem for candidate in self._everything for problem in candidate.findings if isinstance(problem, Problem)
+        ]
+
+    @cached_property
+    def _everything(self) -> list[Candidate]:
+        distributions = [candidate for name in self._folders if (candidate := self.candidate(name))]
+        taken = {pypi_name(candidate.package.name) for candidate in distributions}
+        return distributions + [self._conda_package(name) for name in self._records if name not in taken]
+
+    def _distribution(self, name: str) -> Candidate:
+        """Read a dist-info or egg-info folder. Where conda put it there, conda's record is the fuller account."""
         folder = self._folders[name]
         text = _text(folder / "METADATA") or _text(folder / "PKG-INFO") or _text(folder)
         try:
             found = metadata.parse(text, str(folder))
         except Unreadable as error:
-            return unknown(name, _damaged(error, name))
+            return unknown(name, DamagedInstall(package=name, place=error.place, reason=error.reason))
         version = parse_version(found.version)
         if name in self._records and _text(folder / "INSTALLER").strip() not in ("pip", "uv"):
-            return replace(self._conda(name), version=version)
+            return replace(self._conda_package(name), version=version)
         requires = (found.requires or ()) + tuple(metadata.egg_requirements(_text(folder / "requires.txt")))
         package = Package(
             name=name,
@@ -94,7 +99,7 @@ class SitePackages:
             metadata=found._replace(requires=tuple(filter(metadata.is_valid, requires))),
         )
 
-    def _conda(self, name: str) -> Candidate:
+    def _conda_package(self, name: str) -> Candidate:
         path = self._records[name]
         try:
             record = json.loads(_text(path))
@@ -103,41 +108,31 @@ class SitePackages:
                 package_of_record(record), artifact=None, installed=True, root=str(self._prefix), files=files
             )
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
-            return unknown(name, _damaged(Unreadable(str(path), "not a conda record"), name))
+            return unknown(name, DamagedInstall(package=name, place=str(path), reason="not a conda record"))
         return Candidate(package=package, version=parse_version(package.version))
 
 
-def _unmet(
-    package: Package, declared: Iterable[Dependency], versions: Mapping[str, Version | None], *, is_firm: bool
-) -> Iterator[Finding]:
-    """Many a working environment is built with --no-deps, so this is an error only for a package asked about."""
-    absent = [str(dependency) for dependency in declared if dependency.name not in versions]
-    other = [
-        f"{dependency} (not {version})"
-        for dependency in declared
-        if (version := versions.get(dependency.name))
-        and not SpecifierSet(dependency.specifier).contains(version, prereleases=True)
-    ]
-    for code, unmet, state in ((Code.NOT_FOUND, absent, ", which is not installed"), (Code.CONFLICT, other, "")):
-        if unmet:
-            message = f"It requires {listed(unmet, 3)}{state}."
-            yield Finding(code=code, severity=error_if(is_firm), package=package.name, message=message)
-
-
-def _damaged(error: Unreadable, name: str) -> Finding:
-    """pip too passes over what an interrupted install has left behind."""
-    return replace(fetch_failure(error, name), severity=Severity.WARNING)
+def _with_requirements(candidate: Candidate, extras: Collection[str], markers: Markers) -> Package:
+    requires = candidate.metadata.requires
+    if requires is None:
+        return candidate.package  # A conda record has brought its own.
+    declared = tuple(map(metadata.as_dependency, metadata.active(requires, extras, markers)))
+    return replace(candidate.package, requires=declared, offers=metadata.offers(requires, markers))
 
 
 def _metadata_folders(sites: Sequence[Path]) -> Iterator[Path]:
+    """Yield the dist-info and egg-info folders, in the order in which Python would come to them."""
     for site in sites:
         children = _children(site)
-        # Only the plain paths of .pth files count; their `import` lines are code.
-        lines = (line for path in children if path.suffix == ".pth" for line in _text(path).splitlines())
-        linked = [site / line.strip() for line in lines if line.strip() and not line.startswith(("#", "import"))]
-        for path in (*children, *(child for folder in linked for child in _children(folder))):
-            if path.suffix in (".dist-info", ".egg-info") and path.name[0].isalnum():
-                yield path
+        for folder in _linked_folders(site, children):
+            children += _children(folder)
+        yield from (path for path in children if path.suffix in (".dist-info", ".egg-info") and path.name[0].isalnum())
+
+
+def _linked_folders(site: Path, children: Iterable[Path]) -> list[Path]:
+    """Return the folders that a site's .pth files add. Their `import` lines are code, and are passed over."""
+    lines = (line for path in children if path.suffix == ".pth" for line in _text(path).splitlines())
+    return [site / line.strip() for line in lines if line.strip() and not line.startswith(("#", "import"))]
 
 
 def _children(folder: Path) -> list[Path]:

@@ -35,7 +35,7 @@ class Candidate:
     findings: tuple[Problem | Finding, ...] = ()
 
 
-def unknown(name: str, finding: Finding) -> Candidate:
+def unknown(name: str, finding: Problem | Finding) -> Candidate:
     """Stands in for what could not be looked at, so that the rest of the install still is."""
     return Candidate(package=Package(name=name, version=""), findings=(finding,))
 

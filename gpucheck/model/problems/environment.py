@@ -1,0 +1,41 @@
+"""Problems of an environment as it is installed."""
+
+from dataclasses import dataclass
+
+from gpucheck.model.machine import Platform
+from gpucheck.model.problems.base import Failure, Problem
+
+
+class NothingInstalled(Problem):
+    """The environment holds no package."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class DamagedInstall(Problem):
+    """An installed package's metadata cannot be read. pip too passes over what an interrupted install leaves."""
+
+    place: str
+    reason: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class NotInstalled(Failure):
+    """Nothing installed satisfies a requirement that the user named."""
+
+    requirement: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class InstalledElsewhere(Failure):
+    """The environment was installed for another OS or CPU than the machine's."""
+
+    platform: Platform
+
+
+@dataclass(frozen=True, kw_only=True)
+class UnmetRequirements(Problem):
+    """An installed package requires what is absent, or is there in another version."""
+
+    absent: tuple[str, ...]
+    other_versions: tuple[tuple[str, str], ...]  # each requirement, with the version that is installed
+    is_named: bool  # the user asked about this package
