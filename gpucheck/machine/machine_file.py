@@ -20,11 +20,8 @@ _VENDORS = ("nvidia", "amd", "apple", "intel")
 
 
 def to_json(machine: Machine) -> dict[str, Any]:
-    python, found = machine.python, machine.libraries
-    if found is not None and machine.all_libraries:
-        # Sonames only: not the links for developers, nor the files that the sonames point to.
-        is_soname = re.compile(r".*(\.so\.\d+(\.[02])?|\.dll)").fullmatch
-        found = frozenset(name for name in found if is_soname(name) and libraries.is_recorded(name))
+    """The machine file of a machine."""
+    python = machine.python
     document: dict[str, Any] = {
         "schema": MACHINE_SCHEMA,
         "name": machine.name,
@@ -34,13 +31,28 @@ def to_json(machine: Machine) -> dict[str, Any]:
         "cuda": machine.cuda,
         "driver": machine.driver,
         "rocm": machine.rocm,
-        "libraries": None if found is None else sorted(found),
+        "libraries": recorded_libraries(machine),
     }
     if machine.symbol_versions:
         document["symbol_versions"] = dict(machine.symbol_versions)
     if machine.tools is not None:
         document["tools"] = list(machine.tools)
-    return document | {key: value for key in ("wsl", "jetson") if (value := getattr(machine, key))}
+    if machine.wsl:
+        document["wsl"] = True
+    if machine.jetson:
+        document["jetson"] = machine.jetson
+    return document
+
+
+def recorded_libraries(machine: Machine) -> list[str] | None:
+    """The libraries that a machine file lists, out of all that were detected; None if they are unknown."""
+    if machine.libraries is None:
+        return None
+    if not machine.all_libraries:
+        return sorted(machine.libraries)
+    # Sonames only: not the links for developers, nor the files that the sonames point to.
+    is_soname = re.compile(r".*(\.so\.\d+(\.[02])?|\.dll)").fullmatch
+    return sorted(name for name in machine.libraries if is_soname(name) and libraries.is_recorded(name))
 
 
 def load_all(places: Iterable[str | Machine], default_python: Callable[[Platform], Python]) -> list[Machine]:

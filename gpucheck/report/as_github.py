@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from gpucheck.model.finding import Severity
-from gpucheck.model.report import Report
+from gpucheck.model.finding import Finding, Severity
+from gpucheck.model.report import Report, Result
 from gpucheck.report import wording
 from gpucheck.text import printable, redact
 
@@ -14,31 +14,47 @@ _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: 
 
 
 def lines(report: Report) -> Iterator[str]:
+    """An annotation for each finding that is not ignored, then the verdict."""
+    is_fleet = len(report.results) > 1
     for result in report.results:
-        machine = f"On {result.machine.name}: " if len(report.results) > 1 else ""
-        fix = next((f" {wording.fix_label(fix)}: {fix.command or fix.summary}" for fix in result.fixes), "")
-        for finding in (finding for finding in result.findings if not finding.ignored):
-            place = finding.location
-            properties = {
-                "file": place and _in_workspace(place.file),
-                "line": place and place.line,
-                "title": f"gpucheck {finding.code}",
-            }
-            settings = ",".join(f"{key}={_property(str(value))}" for key, value in properties.items() if value)
-            about = wording.subject_of(finding, result)
-            message = f"{machine}{about}{': ' * bool(about)}{wording.detail(finding)}{fix if finding.blocks else ''}"
-            yield f"::{_LEVELS[finding.severity]} {settings}::{_data(message)}"
-    yield f"gpucheck: {wording.headline(report.results[0]) if len(report.results) == 1 else report.verdict}"
+        machine = f"On {result.machine.name}: " if is_fleet else ""
+        for finding in result.findings:
+            if not finding.ignored:
+                message = _data(machine + _message(finding, result))
+                yield f"::{_LEVELS[finding.severity]} {_properties(finding)}::{message}"
+    yield f"gpucheck: {report.verdict if is_fleet else wording.headline(report.results[0])}"
+
+
+def _message(finding: Finding, result: Result) -> str:
+    """The finding in full. An error also has the best fix."""
+    message = wording.detail(finding)
+    if subject := wording.subject_of(finding, result):
+        message = f"{subject}: {message}"
+    if finding.blocks and result.fixes:
+        fix = result.fixes[0]
+        message += f" {wording.fix_label(fix)}: {fix.command or fix.summary}"
+    return message
+
+
+def _properties(finding: Finding) -> str:
+    place = finding.location
+    properties = {
+        "file": place and _in_workspace(place.file),
+        "line": place and place.line,
+        "title": f"gpucheck {finding.code}",
+    }
+    return ",".join(f"{key}={_property(str(value))}" for key, value in properties.items() if value)
 
 
 def _in_workspace(file: str) -> str:
-    """GitHub wants a path from the repository's root."""
+    """The path from the repository's root, as GitHub wants it."""
     with suppress(ValueError):
         return Path(file).absolute().relative_to(os.environ.get("GITHUB_WORKSPACE") or Path.cwd()).as_posix()
     return file
 
 
 def _data(text: str) -> str:
+    """Text that the runner cannot take for a command."""
     # The runner also still obeys its older `##[command]` form, anywhere in a line.
     return printable(redact(text)).replace("%", "%25").replace("##[", "# #[")
 

@@ -3,33 +3,36 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from gpucheck.model.report import Report, Result
+from gpucheck.model.finding import Finding
+from gpucheck.model.report import Fix, Report, Result
 from gpucheck.report import wording
 from gpucheck.text import printable, redact
 
-_ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "@": "&#64;"}
+_ENTITIES = str.maketrans({"<": "&lt;", ">": "&gt;", "&": "&amp;", "@": "&#64;"})
+_MARKUP = re.compile(
+    r"""
+      [\\`*\[\]|~#$!]
+    | (?<![^\W_])_ | _(?![^\W_])  # an underscore, unless it is inside a word
+    | :(?=//) | (?<=www)\.        # what would turn an address into a link
+    """,
+    re.VERBOSE,
+)
 
 
 def escaped(text: str) -> str:
-    """Neither markup, HTML, a link nor a mention survives this."""
-    text = re.sub(r"[\\`*\[\]|~#$!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.", r"\\\g<0>", printable(redact(text)))
-    return re.sub(r"[<>&@]", lambda match: _ENTITIES[match[0]], text)
+    """The text as plain Markdown: no markup, HTML, link or mention survives."""
+    return _MARKUP.sub(r"\\\g<0>", printable(redact(text))).translate(_ENTITIES)
 
 
 def lines(report: Report) -> Iterator[str]:
+    """One machine's result, or a fleet's table and the results that need a word."""
     mark = wording.VERDICT_MARKS[report.verdict]
     if len(report.results) == 1:
         yield f"## gpucheck: {mark} {wording.headline(report.results[0])}"
         yield from _result(report.results[0])
         return
-    yield from (f"## gpucheck: {mark} {report.verdict}", "")
-    yield from _table(
-        ("Machine", "Verdict", "GPU", "Reason"),
-        (
-            (r.machine.name or "", wording.headline(r), wording.gpus_text(r.machine), wording.reason(r))
-            for r in report.results
-        ),
-    )
+    yield f"## gpucheck: {mark} {report.verdict}"
+    yield from _table(("Machine", "Verdict", "GPU", "Reason"), map(_machine_row, report.results))
     for result in report.results:
         if wording.reason(result):
             yield from ("", f"### {escaped(result.machine.name or 'machine')}: {wording.headline(result)}")
@@ -45,27 +48,35 @@ def _result(result: Result) -> Iterator[str]:
     }
     yield from (f"- {label}: {escaped(text)}" for label, text in facts.items() if text)
     if result.findings:
-        yield ""
-        yield from _table(
-            ("Severity", "Code", "Package", "Finding", "Place"),
-            (
-                (
-                    "ignored" if f.ignored else f.severity,
-                    f.code,
-                    wording.subject_of(f, result),
-                    wording.detail(f),
-                    str(f.location or ""),
-                )
-                for f in result.findings
-            ),
-        )
+        rows = (_finding_row(finding, result) for finding in result.findings)
+        yield from _table(("Severity", "Code", "Package", "Finding", "Place"), rows)
     for fix in result.fixes:
-        yield from ("", f"**{wording.fix_label(fix)}:** {escaped(fix.summary)}")
-        if commands := [printable(command) for command in (fix.command, fix.check_command) if command]:
-            yield from ("", "```sh", *commands, "```")
+        yield from _fix(fix)
+
+
+def _machine_row(result: Result) -> tuple[str, ...]:
+    machine = result.machine
+    return machine.name or "", wording.headline(result), wording.gpus_text(machine), wording.reason(result)
+
+
+def _finding_row(finding: Finding, result: Result) -> tuple[str, ...]:
+    return (
+        "ignored" if finding.ignored else finding.severity,
+        finding.code,
+        wording.subject_of(finding, result),
+        wording.detail(finding),
+        str(finding.location or ""),
+    )
+
+
+def _fix(fix: Fix) -> Iterator[str]:
+    yield from ("", f"**{wording.fix_label(fix)}:** {escaped(fix.summary)}")
+    if commands := [printable(command) for command in (fix.command, fix.check_command) if command]:
+        yield from ("", "```sh", *commands, "```")
 
 
 def _table(header: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> Iterator[str]:
+    yield ""
     yield f"| {' | '.join(header)} |"
     yield "|" + " --- |" * len(header)
     yield from (f"| {' | '.join(map(escaped, row))} |" for row in rows)

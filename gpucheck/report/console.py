@@ -15,7 +15,7 @@ from gpucheck.text import printable, redact
 
 if TYPE_CHECKING:
     from gpucheck.model.report import Report
-    from gpucheck.report.as_text import Line
+    from gpucheck.report.as_text.layout import Layout, Line
 
 _MAX_WIDTH = 100
 _CLOSED_PIPE = (errno.EPIPE, errno.EINVAL)  # The second is how Windows says it.
@@ -23,6 +23,7 @@ _ASCII = str.maketrans({"✓": "+", "✗": "x", "·": "-", "→": ">", "×": "x"
 
 
 def write(text: str, stream: TextIO | None) -> None:
+    """Write text in what the stream can encode. A stream that is missing or closed is no error."""
     if stream is None:
         return
     encoding = stream.encoding or "ascii"
@@ -39,6 +40,7 @@ def write(text: str, stream: TextIO | None) -> None:
 
 
 def show_report(report: "Report", format: str, *, verbose: bool) -> None:
+    """Print the report. Only the format that is asked for is imported."""
     if format == "json":
         from gpucheck.report import as_json
 
@@ -51,37 +53,52 @@ def show_report(report: "Report", format: str, *, verbose: bool) -> None:
         from gpucheck.report import as_github
 
         _print(as_github.lines(report))
-    else:
-        from gpucheck.report.as_text import TextReport
+    elif len(report.results) > 1:
+        from gpucheck.report.as_text import fleet
 
-        _print_styled(TextReport(_width(), verbose=verbose).lines(report))
+        _print_styled(fleet.lines(_layout(), report, verbose=verbose))
+    else:
+        from gpucheck.report.as_text import result
+
+        _print_styled(result.lines(_layout(), report.results[0], verbose=verbose))
 
 
 def show_machines(machines: Sequence[Machine], format: str) -> None:
-    from gpucheck.machine import machine_file
-
+    """Print the machines. As JSON, one machine is a machine file, and several are a list of them."""
     if format == "json":
+        from gpucheck.machine import machine_file
+
         documents = [machine_file.to_json(machine) for machine in machines]
-        _print([json.dumps(documents if documents[1:] else documents[0], indent=2)])
+        _print([json.dumps(documents if len(documents) > 1 else documents[0], indent=2)])
         return
-    from gpucheck.report.as_text import Line, TextReport
+    from gpucheck.report.as_text import machine as machine_text
 
-    lines = [line for machine in machines for line in (Line(), *TextReport(_width(), verbose=True).machine(machine))]
-    _print(f"{'    ' * (format == 'markdown')}{line.text}" for line in lines[1:])
+    indent = "    " if format == "markdown" else ""  # which makes it a block of code
+    for index, machine in enumerate(machines):
+        if index:
+            _print([indent])
+        _print(indent + line.text for line in machine_text.lines(_layout(), machine))
 
 
-def _width() -> int:
-    return min(shutil.get_terminal_size((80, 24)).columns, _MAX_WIDTH)
+def _layout() -> "Layout":
+    from gpucheck.report.as_text.layout import Layout
+
+    return Layout(min(shutil.get_terminal_size((80, 24)).columns, _MAX_WIDTH))
 
 
 def _print(lines: Iterable[str]) -> None:
     write("".join(f"{line}\n" for line in lines), sys.stdout)
 
 
-def _print_styled(lines: Sequence["Line"]) -> None:
-    env = os.environ
-    is_terminal = sys.stdout is not None and sys.stdout.isatty() and env.get("TERM") != "dumb"
-    if env.get("NO_COLOR") or not (is_terminal or env.get("FORCE_COLOR")):
+def _wants_colour() -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    is_terminal = sys.stdout is not None and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    return is_terminal or bool(os.environ.get("FORCE_COLOR"))
+
+
+def _print_styled(lines: Iterable["Line"]) -> None:
+    if not _wants_colour():
         _print(line.text for line in lines)
         return
     from rich.console import Console
@@ -96,6 +113,7 @@ def _print_styled(lines: Sequence["Line"]) -> None:
 
 @contextmanager
 def progress_bar(total: int, *, quiet: bool) -> Iterator[Callable[[int], None]]:
+    """A bar on a terminal's standard error for `total` bytes, as the function that advances it."""
     if quiet or not total or sys.stderr is None or not sys.stderr.isatty():
         yield lambda size: None
         return
@@ -109,11 +127,14 @@ def progress_bar(total: int, *, quiet: bool) -> Iterator[Callable[[int], None]]:
 
 
 class _StderrHandler(logging.Handler):
+    """Logs to standard error, without secrets or control codes."""
+
     def emit(self, record: logging.LogRecord) -> None:
         write("".join(f"{printable(line)}\n" for line in redact(self.format(record)).split("\n")), sys.stderr)
 
 
 def set_logging(*, verbose: bool) -> None:
+    """Send gpucheck's log to standard error: warnings, and under -v what the run did."""
     log = logging.getLogger("gpucheck")
     log.handlers = [_StderrHandler()]
     log.setLevel(logging.INFO if verbose else logging.WARNING)

@@ -30,24 +30,34 @@ class Row(NamedTuple):
 
 
 def headline(result: Result) -> str:
-    is_idle = result.verdict is Verdict.COMPATIBLE and result.cpu_only and result.gpu_use != "yes"
-    return f"{result.verdict}{', CPU only' if is_idle else ''}"
+    """The verdict, and whether it is a pass that leaves the GPU idle."""
+    is_idle = result.passes and result.cpu_only and result.gpu_use != "yes"
+    return f"{result.verdict}, CPU only" if is_idle else str(result.verdict)
 
 
 def extent(result: Result) -> str:
+    """How large the install is: `12 packages, 3 already installed, 2.1 GB to download`."""
     packages = [package for package in result.packages if package.fits]
-    fresh = [p.artifact for p in packages if p.artifact and not p.installed and not p.artifact.is_local]
-    sizes = [artifact.size for artifact in fresh if artifact.size]
-    installed = sum(package.installed for package in packages)
-    parts = [counted(len(packages), "package")] if packages else []
-    if installed:
+    if not packages:
+        return ""
+    parts = [counted(len(packages), "package")]
+    if installed := sum(package.installed for package in packages):
         parts.append("installed" if installed == len(packages) else f"{installed} already installed")
-    if sizes:
-        parts.append(f"{'at least ' if len(sizes) < len(fresh) else ''}{size_text(sum(sizes))} to download")
+    if download := _download_size(packages):
+        parts.append(f"{download} to download")
     return ", ".join(parts)
 
 
+def _download_size(packages: list[Package]) -> str | None:
+    sizes = [p.artifact.size for p in packages if p.artifact and not p.installed and not p.artifact.is_local]
+    if not any(sizes):
+        return None
+    total = size_text(sum(filter(None, sizes)))
+    return total if all(sizes) else f"at least {total}"
+
+
 def gpus_text(machine: Machine) -> str:
+    """The GPUs, with equal ones counted."""
     if not machine.gpus:
         return "GPU unknown" if machine.gpus is None else "no GPU"
     labels = Counter(gpu.label + (", driver not working" if gpu.problem else "") for gpu in machine.gpus)
@@ -55,33 +65,39 @@ def gpus_text(machine: Machine) -> str:
 
 
 def driver_text(machine: Machine) -> str:
-    return ", ".join(
-        filter(None, (machine.driver and f"driver {machine.driver}", machine.cuda and f"CUDA {machine.cuda}"))
-    )
+    """`driver 580.65, CUDA 13.0`, as far as they are known."""
+    return _joined(machine.driver and f"driver {machine.driver}", machine.cuda and f"CUDA {machine.cuda}")
 
 
 def machine_text(machine: Machine) -> str:
-    def marked(text: str, *parts: str) -> str:
-        return f"{text} (given)" if machine.given & set(parts) else text
-
-    gpu = ", ".join(filter(None, (gpus_text(machine), driver_text(machine), machine.rocm and f"ROCm {machine.rocm}")))
+    """The whole machine on one line."""
+    gpu = _joined(gpus_text(machine), driver_text(machine), machine.rocm and f"ROCm {machine.rocm}")
     parts = (
-        marked(machine.python.label, "python"),
-        marked(machine.platform.label, "platform"),
-        marked(gpu, "gpu", "driver", "rocm"),
+        marked(machine.python.label, machine, "python"),
+        marked(machine.platform.label, machine, "platform"),
+        marked(gpu, machine, "gpu", "driver", "rocm"),
     )
     return " · ".join(parts)
 
 
+def marked(text: str, machine: Machine, *parts: str) -> str:
+    """The text, with "(given)" after it if an option replaced one of these parts of the machine."""
+    return f"{text} (given)" if machine.given.intersection(parts) else text
+
+
+def _joined(*parts: str | None) -> str:
+    return ", ".join(filter(None, parts))
+
+
 def subject_of(finding: Finding, result: Result) -> str:
-    """`app → vllm → torch 2.14.1`."""
+    """What a finding is about: `app → vllm → torch 2.14.1`."""
     package = result.install.get(finding.package or "")
     version = package.version if package else ""
     return f"{' → '.join(finding.chain)} {version}".strip()
 
 
 def detail(finding: Finding, *, beside: str | None = None) -> str:
-    """`beside` is evidence that the reader already has in sight."""
+    """A finding's message and evidence. `beside` is evidence that the reader already has in sight."""
     parts = [finding.message]
     if evidence := [text for text in finding.evidence if text != beside]:
         parts.append(f"Evidence: {listed(evidence, 2)}.")
@@ -91,14 +107,15 @@ def detail(finding: Finding, *, beside: str | None = None) -> str:
 
 
 def fix_label(fix: Fix) -> str:
-    return "Fix, checked" if fix.checked else "Fix, not checked" if fix.command else "Fix"
+    if fix.checked:
+        return "Fix, checked"
+    return "Fix, not checked" if fix.command else "Fix"
 
 
 def reason(result: Result) -> str:
-    """A machine's row in a fleet's table."""
-    live = [finding for finding in result.findings if not finding.ignored and finding.severity is not Severity.NOTE]
-    grave = [finding for finding in live if finding.verdict is result.verdict]
-    reasons = [f"{f.code}{f' ({f.package})' if f.package else ''}" for f in grave]
+    """The codes and packages behind a verdict, for a machine's row in a fleet's table."""
+    deciding = [finding for finding in result.findings if finding.needs_attention and finding.verdict is result.verdict]
+    reasons = [f"{finding.code} ({finding.package})" if finding.package else finding.code for finding in deciding]
     if result.gpu_use == "unknown" and result.verdict is not Verdict.INCOMPATIBLE:
         reasons.append("GPU not checked")
     return ", ".join(dict.fromkeys(reasons))

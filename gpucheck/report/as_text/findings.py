@@ -1,0 +1,87 @@
+"""Findings and fixes as paragraphs of the text report."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from rich.cells import cell_len
+
+from gpucheck.model.finding import Finding, Severity, Verdict
+from gpucheck.model.report import Fix, Result
+from gpucheck.report import wording
+from gpucheck.report.as_text.layout import Layout, Line, clipped
+from gpucheck.text import clip, counted, listed, printable
+
+_MAX_ERRORS = 50  # that are listed without -v
+_LONG_COMMAND = 400  # characters; a longer one is shown only with -v
+
+
+def tagged(layout: Layout, text: str, finding: Finding, first: str, rest: str) -> Iterator[Line]:
+    """A paragraph about a finding, with the finding's code after it."""
+    tag = f"[{finding.code},ignored]" if finding.ignored else f"[{finding.code}]"
+    return layout.paragraph(f"{clip(text, 1500)} {tag}", first, rest, "" if finding.needs_attention else "dim")
+
+
+def in_full(layout: Layout, finding: Finding, result: Result, *, verbose: bool) -> Iterator[Line]:
+    """A finding with what it is about and its evidence. A note has its evidence only under -v."""
+    is_short_note = finding.severity is Severity.NOTE and not verbose
+    if is_short_note and finding.package:
+        subject = f"{finding.package} (also {listed(finding.also, 1)})" if finding.also else finding.package
+    else:
+        subject = _placed(wording.subject_of(finding, result), finding)
+    text = finding.message if is_short_note else wording.detail(finding)
+    return tagged(layout, _lead(subject) + text, finding, f"{_mark(finding)} ", "  ")
+
+
+def in_brief(layout: Layout, findings: Sequence[Finding], result: Result, *, shown: int, room: int) -> Iterator[Line]:
+    """Findings at a line each: the errors, and `room` of the others. The rest are counted.
+
+    `shown` is how many findings came before these.
+    """
+    left_out = []
+    for index, finding in enumerate(findings, shown):
+        if finding.blocks and index < _MAX_ERRORS:
+            yield from _one_line(layout, finding, result)
+        elif room:
+            room -= 1
+            yield from _one_line(layout, finding, result)
+        else:
+            left_out.append(finding)
+    if left_out:
+        counts = Counter(finding.severity for finding in left_out)
+        more = listed(counted(count, f"more {severity}") for severity, count in counts.items())
+        yield from layout.paragraph(f"{more}; -v shows all.", "  ", style="dim")
+
+
+def fix_lines(layout: Layout, fix: Fix, *, verbose: bool) -> Iterator[Line]:
+    """A fix and its commands."""
+    yield Line()
+    yield from layout.paragraph(f"{wording.fix_label(fix)}: {fix.summary}", rest="  ", style="bold")
+    for command in filter(None, (fix.command, fix.check_command)):
+        if len(command) > _LONG_COMMAND and not verbose:
+            yield from layout.paragraph("-v shows the whole command.", "  ", style="dim")
+            break
+        yield from layout.command(command)
+
+
+def _one_line(layout: Layout, finding: Finding, result: Result) -> Iterator[Line]:
+    lead = _lead(_placed(finding.package or wording.subject_of(finding, result), finding))
+    beside_tag = layout.width - len(f"! [{finding.code}] ")
+    text = clipped(printable(lead + finding.message), max(beside_tag, cell_len(lead) + 12))
+    return tagged(layout, text, finding, f"{_mark(finding)} ", "  ")
+
+
+def _mark(finding: Finding) -> str:
+    if finding.ignored:
+        return "·"
+    return "?" if finding.verdict is Verdict.UNKNOWN else wording.SEVERITY_MARKS[finding.severity]
+
+
+def _placed(subject: str, finding: Finding) -> str:
+    """The subject, with the file and line that asked for it."""
+    if not finding.location:
+        return subject
+    return f"{subject} ({finding.location})" if subject else str(finding.location)
+
+
+def _lead(subject: str) -> str:
+    return f"{subject}: " if subject else ""

@@ -1,0 +1,92 @@
+"""The text report for several machines: a row for each, then the gravest findings and their fixes."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from rich.cells import cell_len
+
+from gpucheck.model.finding import Finding, Verdict
+from gpucheck.model.report import Report, Result
+from gpucheck.report import wording
+from gpucheck.report.as_text.findings import fix_lines, tagged
+from gpucheck.report.as_text.layout import MARK_STYLES, Layout, Line, clipped, padded
+from gpucheck.text import listed, printable
+
+_MAX_FINDINGS = 5  # that are shown without -v
+_MAX_FIXES = 3
+_MAX_NAME_WIDTH = 40
+
+
+class _SharedFinding(NamedTuple):
+    """A finding, the first result that has it, and the names of all the machines that do."""
+
+    finding: Finding
+    result: Result
+    machines: list[str]
+
+
+def lines(layout: Layout, report: Report, *, verbose: bool) -> Iterator[Line]:
+    """The report, with the machines that fare worst first."""
+    results = sorted(report.results, key=lambda result: -list(Verdict).index(result.verdict))
+    yield from _header(layout, report.verdict, results)
+    yield Line()
+    yield from _rows(layout, results)
+    shared = _shared_findings(results, verbose=verbose)
+    for finding, result, machines in shared if verbose else shared[:_MAX_FINDINGS]:
+        subject = f"{wording.subject_of(finding, result)} on {listed(machines, 3)}".lstrip()
+        yield Line()
+        yield from tagged(layout, f"{subject}: {finding.message}", finding, "", "  ")
+    yield from _fixes(layout, results, verbose=verbose)
+
+
+def _header(layout: Layout, verdict: Verdict, results: Sequence[Result]) -> Iterator[Line]:
+    counts = Counter(result.verdict for result in results)
+    tally = listed(f"{count} {each}" for each, count in counts.items())
+    yield from layout.heading(wording.VERDICT_MARKS[verdict], f"{verdict}   {len(results)} machines: {tally}")
+    if sources := [source for result in results for source in result.sources]:
+        yield from layout.paragraph(f"From {listed(sources, 3)}", "  ")
+    if given := results[0].machine.given:
+        yield from layout.paragraph(f"Options replace each machine's {listed(sorted(given))}.", "  ")
+
+
+def _rows(layout: Layout, results: Sequence[Result]) -> Iterator[Line]:
+    name_width = max(cell_len(_name(result)) for result in results)
+    for result in results:
+        mark = wording.VERDICT_MARKS[result.verdict]
+        columns = f"{mark} {padded(_name(result), name_width)}  {result.verdict:<12}  "
+        indent = " " * min(cell_len(columns), layout.width // 2)
+        yield from layout.paragraph(_summary(result), columns, indent, MARK_STYLES[mark])
+
+
+def _name(result: Result) -> str:
+    return clipped(printable(result.machine.name or "machine"), _MAX_NAME_WIDTH)
+
+
+def _summary(result: Result) -> str:
+    """Why the machine has its verdict; its GPUs, if nothing is wrong."""
+    reason = wording.reason(result)
+    if result.passes and result.cpu_only:
+        return f"CPU only: {reason}" if reason else "CPU only"
+    return reason or wording.gpus_text(result.machine)
+
+
+def _shared_findings(results: Sequence[Result], *, verbose: bool) -> list[_SharedFinding]:
+    """Each finding once, the gravest first. Notes count only under -v."""
+    shared: dict[tuple[object, ...], _SharedFinding] = {}
+    for result in results:
+        for finding in result.findings:
+            if finding.needs_attention or (verbose and not finding.ignored):
+                key = (finding.code, finding.package, finding.message)
+                shared.setdefault(key, _SharedFinding(finding, result, [])).machines.append(_name(result))
+    return sorted(shared.values(), key=lambda each: each.finding.severity.rank)
+
+
+def _fixes(layout: Layout, results: Sequence[Result], *, verbose: bool) -> Iterator[Line]:
+    """The best fix of each machine that fails, with the machines that it is for."""
+    best = dict.fromkeys(result.fixes[0] for result in results if result.fixes and not result.passes)
+    for fix in list(best)[:_MAX_FIXES]:
+        machines = listed((_name(result) for result in results if fix in result.fixes), 3)
+        for_fleet = replace(fix, summary=f"{fix.summary} For {machines}.", check_command=None)
+        yield from fix_lines(layout, for_fleet, verbose=verbose)
