@@ -56,9 +56,9 @@ class Evaluator:
     def _as_installer_sees(self, machine: Machine, plan: Plan) -> Machine:
         if not plan.uses_conda:
             return machine
-        from gpucheck.config.condarc import with_overrides
+        from gpucheck.config.conda_overrides import with_overrides
 
-        return with_overrides(machine, self.context.condarc)
+        return with_overrides(machine, self.context.condarc.overrides)
 
     def _with_facts(self, environment: Environment) -> Environment:
         facts = gather_facts(with_chains(environment.packages), environment.machine.platform, self._inspector)

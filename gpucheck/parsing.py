@@ -1,7 +1,7 @@
 """Reads the user's files as people save them, with errors that name the file, the line and the cause."""
 
-import codecs
 import json
+import math
 import re
 import reprlib  # `repr` would spell out every alias of a YAML document that refers to itself.
 import sys
@@ -15,26 +15,15 @@ from gpucheck.errors import InputError
 from gpucheck.text import clip, size_text
 
 MAX_FILE_BYTES = 400 * 10**6  # conda-forge's largest repodata.json is the largest real input
-_BOMS = (
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF32_LE, "utf-32"),  # before UTF-16, whose mark begins the same
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_CODING = re.compile(rb"(?:.*\n)?#.*coding[:=][ \t]*([-\w.]+)")
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "utf_32_le", "utf_32_be", "cp1252"]
+
+Table = dict[str, Any]  # of a TOML, YAML or JSON document
 
 
 def read_text(path: str | Path) -> str:
-    """`-` is standard input."""
+    """Return the text of a user's file; `-` is standard input."""
     try:
-        if path == "-":
-            content = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
-        elif Path(path).is_file() and Path(path).stat().st_size <= MAX_FILE_BYTES:
-            content = Path(path).read_bytes()
-        else:
-            with Path(path).open("rb") as file:  # A pipe, or a device that may never end.
-                content = file.read(MAX_FILE_BYTES + 1) if not Path(path).is_file() else None
+        content = sys.stdin.buffer.read(MAX_FILE_BYTES + 1) if path == "-" else _read_bytes(Path(path))
     except (OSError, ValueError) as error:
         raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
     if content is None or len(content) > MAX_FILE_BYTES:
@@ -42,26 +31,22 @@ def read_text(path: str | Path) -> str:
     return decode(content, str(path))
 
 
+def _read_bytes(path: Path) -> bytes | None:
+    """None for a file that is known to be past the limit."""
+    if path.is_file():
+        return path.read_bytes() if path.stat().st_size <= MAX_FILE_BYTES else None
+    with path.open("rb") as file:  # A pipe, or a device that may never end.
+        return file.read(MAX_FILE_BYTES + 1)
+
+
 def decode(content: bytes, name: str) -> str:
-    encoding = next((encoding for mark, encoding in _BOMS if content.startswith(mark)), None)
-    if encoding is None and b"\0" in content[:2] and content[:2] != b"\0\0":
-        encoding = "utf-16-be" if content[0] == 0 else "utf-16-le"
-    if encoding is None and (declared := _CODING.match(content[:1000])):
-        encoding = declared[1].decode()
-    try:
-        text = content.decode(encoding or "utf-8")
-    except LookupError:
-        raise InputError(f"{name}:1: unknown encoding {encoding}") from None
-    except UnicodeError as error:
-        if encoding is not None:
-            start = getattr(error, "start", 0)
-            line = content[:start].decode(encoding, "ignore").count("\n") + 1
-            cause = f"{getattr(error, 'reason', error)} at byte {start}"
-            raise InputError(f"{name}:{line}: damaged {encoding.upper()} text ({cause}); save it as UTF-8") from None
-        text = content.decode("cp1252", "replace")  # What Windows editors call ANSI.
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise InputError(f"{name}:{line}: not a text file (it holds a NUL byte)")
+    """Return a file's content as text with plain line ends."""
+    from charset_normalizer import from_bytes
+
+    # These files are full of symbols, so no share of them may rule an encoding out.
+    best = from_bytes(content, cp_isolation=_ENCODINGS, preemptive_behaviour=False, threshold=math.inf).best()
+    if best is None or "\0" in (text := str(best)):
+        raise InputError(f"{name}: not a text file, or damaged text; save it as UTF-8")
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "")
 
 
@@ -74,7 +59,7 @@ def parse_json(text: str, name: str) -> Any:
         raise InputError(f"{name}: the JSON is nested too deeply, or holds an absurd number") from None
 
 
-def parse_toml(text: str, name: str) -> dict[str, Any]:
+def parse_toml(text: str, name: str) -> Table:
     try:
         return tomllib.loads(text)
     except ValueError as error:
@@ -86,14 +71,22 @@ def parse_toml(text: str, name: str) -> dict[str, Any]:
 
 
 def parse_yaml(text: str, name: str) -> Any:
-    """Every scalar stays a string, so that version 3.10 is not 3.1."""
+    """Return a YAML document. Every scalar stays a string, so that version 3.10 is not 3.1."""
     import yaml
 
-    # libyaml recurses in C, where too deep a document is a crash and not an exception.
-    if re.search(r"(?:[\[{][^\]}]{0,40}?){200}|(?:[-?] +){200}", text) or re.search(r"(?m)^ {400}", text):
-        raise InputError(f"{name}: the YAML is nested too deeply")
+    fastest: Any = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+    class Loader(fastest, yaml.composer.Composer):  # type: ignore[misc]
+        """libyaml's parser under PyYAML's composer. libyaml's own recurses in C, where deep nesting is a crash."""
+
+        get_single_node = yaml.composer.Composer.get_single_node
+
+        def __init__(self, stream: str) -> None:
+            fastest.__init__(self, stream)
+            yaml.composer.Composer.__init__(self)
+
     try:
-        return yaml.load(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        return Loader(text).get_single_data()
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or getattr(error, "reason", "unreadable")
@@ -122,7 +115,7 @@ def as_text(value: object) -> str:
 
 
 def as_list(value: object) -> list[Any]:
-    """YAML's empty value counts as an empty list."""
+    """Return a list of a document. YAML's empty value counts as an empty list."""
     if value in (None, ""):
         return []
     if not isinstance(value, list):
@@ -135,7 +128,7 @@ def as_texts(value: object) -> list[str]:
 
 
 def line_numbers(text: str, pattern: str) -> list[int]:
-    """The line of each match of a pattern, in order."""
+    """Return the line of each match of a pattern, in order."""
     lines, line, position = [], 1, 0
     for match in re.finditer(pattern, text, re.MULTILINE):
         line += text.count("\n", position, match.start())
@@ -145,6 +138,6 @@ def line_numbers(text: str, pattern: str) -> list[int]:
 
 
 def line_of(text: str, *spellings: str) -> int | None:
-    """The first line that holds one of the spellings, tried in order."""
+    """Return the first line that holds one of the spellings, tried in order."""
     position = next((found for spelling in spellings if (found := text.find(spelling)) >= 0), None)
     return None if position is None else text.count("\n", 0, position) + 1

@@ -56,7 +56,7 @@ def _report(request: Request, machines: Machines, progress: Progress) -> Report:
     store = cache.Cache(None if request.no_cache else Path(request.cache_dir or cache.default_folder()))
 
     def fetch(url: str) -> bytes:
-        with closing(Client(installer.load(request, installer.FromFiles(), prefix).settings, store)) as early:
+        with closing(Client(installer.load(request, installer.FromFiles(), prefix).http, store)) as early:
             return early.download(url, MAX_FILE_BYTES // 10)
 
     def detected(index: int) -> Machine:

@@ -1,5 +1,6 @@
 """Match specs and versions, through the parts of rattler that start no runtime and so are safe in this process."""
 
+import ast
 import re
 from collections.abc import Mapping
 from functools import lru_cache
@@ -10,7 +11,6 @@ from rattler import exceptions
 
 from gpucheck.errors import InputError
 from gpucheck.model.machine import Machine
-from gpucheck.model.markers import reduced
 from gpucheck.model.platforms import conda_subdir
 from gpucheck.model.requirements import CondaRequirement
 from gpucheck.text import clip
@@ -94,8 +94,20 @@ def is_selected(selector: str | None, machine: Machine) -> bool:
         machine.platform.arch,
         "unix" if system != "win" else "",
     }
-    formula = re.sub(r"\b(?!(?:and|or|not)\b)\w+", lambda word: "01"[word[0] in facts], selector)
-    formula = re.sub(r"\s", "", f"({formula})").replace("and", "&").replace("or", "|")
-    while (simpler := reduced(re.sub(r"not([01])", lambda bit: "10"[int(bit[1])], formula))) != formula:
-        formula = simpler
-    return formula != "0"  # What cannot be read drops no line.
+    try:
+        return _is_true(ast.parse(selector.strip(), mode="eval").body, facts)
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return True  # What cannot be read drops no line.
+
+
+def _is_true(selector: ast.expr, facts: set[str]) -> bool:
+    match selector:
+        case ast.Name(id=word):
+            return word in facts
+        case ast.UnaryOp(op=ast.Not(), operand=operand):
+            return not _is_true(operand, facts)
+        case ast.BoolOp(op=ast.And(), values=operands):
+            return all(_is_true(operand, facts) for operand in operands)
+        case ast.BoolOp(op=ast.Or(), values=operands):
+            return any(_is_true(operand, facts) for operand in operands)
+    raise ValueError("not a selector")

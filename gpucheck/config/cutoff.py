@@ -10,15 +10,17 @@ _AMOUNT = re.compile(r"(\d{1,6}) *(w(?:eeks?|ks?)?|d(?:ays?)?|h(?:ours?|rs?)?|m(
 
 
 def parse(setting: str, value: object, *, includes_the_day: bool) -> datetime | None:
-    """From a time, a date or an age such as `7 days` or `P7D`. None where it is switched off."""
+    """Return the moment that is given as a time, a date or an age such as `7 days` or `P7D`; None if it is off."""
     text = str(value).strip().lower()
     if text == "false":
         return None
     amounts = _AMOUNT.findall(text)
     try:
         if amounts and re.fullmatch(r"p?[t, ]*(ago)?", _AMOUNT.sub("", text)):
-            return datetime.now(UTC) - sum((timedelta(**{_UNITS[u[0]]: int(n)}) for n, u in amounts), timedelta())
+            spans = (timedelta(**{_UNITS[unit[0]]: int(count)}) for count, unit in amounts)
+            return datetime.now(UTC) - sum(spans, timedelta())
         moment = datetime.fromisoformat(text.upper()).astimezone()
-        return moment + timedelta(days=includes_the_day and ":" not in text)
+        is_whole_day = includes_the_day and ":" not in text
+        return moment + timedelta(days=1) if is_whole_day else moment
     except (ValueError, OverflowError, OSError):
         raise InputError(f"{setting} is {value}; expected a date, a time or an age such as P7D") from None

@@ -12,7 +12,7 @@ _PATHS = ("machine", "requirement", "constraint", "metadata", "find_links", "cac
 
 
 def load(kinds: Mapping[str, type]) -> tuple[Path | None, dict[str, Any]]:
-    """The file and its values. `kinds` gives each option's type: bool, str or list."""
+    """Return the file and its values. `kinds` gives each option's type: bool, str or list."""
     here = Path.cwd()
     path = next(filter(Path.is_file, (folder / "pyproject.toml" for folder in (here, *here.parents))), None)
     if path is None or "gpucheck" not in (text := read_text(path)):
@@ -25,11 +25,24 @@ def load(kinds: Mapping[str, type]) -> tuple[Path | None, dict[str, Any]]:
         place = f"{path}:{line_of(text, f'{key} =', f'{key}=') or 1}: [tool.gpucheck] {key}"
         if name not in kinds:
             raise InputError(f"{place}: no such option")
-        items = value if isinstance(value, list) and kinds[name] is list else [value]
-        allowed = (bool,) if kinds[name] is bool else (str, int, float) if name == "timeout" else (str,)
-        if any(type(item) not in allowed for item in items):
-            raise InputError(f"{place}: expected {'true or false' if kinds[name] is bool else 'text in quotes'}")
+        items = _checked(name, value, kinds[name], place)
         if name in _PATHS and path.parent != here:
-            items = [item if is_url(item) else str(path.parent / item) for item in items]
+            items = _beside(path, items)
         defaults[name] = items if kinds[name] is list else items[0]
     return path, defaults
+
+
+def _checked(name: str, value: object, kind: type, place: str) -> list[Any]:
+    """Return an option's values as a list. Raises InputError for one of the wrong type."""
+    items = value if isinstance(value, list) and kind is list else [value]
+    allowed: tuple[type, ...] = (str, int, float) if name == "timeout" else (str,)
+    expected = "text in quotes"
+    if kind is bool:
+        allowed, expected = (bool,), "true or false"
+    if any(type(item) not in allowed for item in items):
+        raise InputError(f"{place}: expected {expected}")
+    return items
+
+
+def _beside(file: Path, places: list[str]) -> list[str]:
+    return [place if is_url(place) else str(file.parent / place) for place in places]

@@ -3,20 +3,14 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from gpucheck.config.configuration import Configuration
+from gpucheck.config.options import with_options
 from gpucheck.data.packages import pytorch_index
 from gpucheck.model.machine import Machine
-from gpucheck.model.request import Installer, Request
-from gpucheck.model.sources import IndexPin, Limits, Sources
-from gpucheck.net.settings import HttpSettings
+from gpucheck.model.request import Request
+from gpucheck.model.sources import IndexPin, Sources
 from gpucheck.net.urls import to_url
 from gpucheck.text import numbers
-
-
-class Configuration(NamedTuple):
-    installer: Installer
-    sources: Sources
-    settings: HttpSettings
-    limits: Limits
 
 
 class FromFiles(NamedTuple):
@@ -30,47 +24,68 @@ class FromFiles(NamedTuple):
 
 
 def load(request: Request, files: FromFiles, prefix: Path | None) -> Configuration:
-    installer: Installer = request.installer or ("uv" if files.tool.startswith("uv") else "pip")
-    if installer == "uv":
+    """Return the configuration that applies to a run. `prefix` is the target environment."""
+    is_uv = (request.installer or files.tool).startswith("uv")
+    if is_uv:
         from gpucheck.config import uv
 
-        folder = Path(files.project_folder or "")
-        sources, settings, limits = uv.load(folder, is_project=files.tool == "uv add", direct=files.direct)
+        own = uv.load(Path(files.project_folder or ""), is_project=files.tool == "uv add", direct=files.direct)
     else:
         from gpucheck.config import pip
 
-        sources, settings, limits = pip.load(prefix)
-    if request.index_url:
-        sources.index_url = to_url(request.index_url)
-    sources.extra_index_urls[:0] = map(to_url, request.extra_index_url)
-    sources.find_links += map(to_url, request.find_links)
-    for option, is_set in (("no-index", request.no_index), ("pre", request.pre), ("only-binary", request.only_binary)):
-        if is_set:
-            sources.apply(option, ":all:")
-    for option, value in files.index_options:
-        if option == "index-url" and installer == "uv":
-            # Unlike pip, uv keeps the extra indexes, and lets its command line overrule a file.
-            sources.index_url = sources.index_url if request.index_url else value
-        else:
-            sources.apply(option, value)
-    sources.pins += files.pins
-    sources.options_in_files = files.index_options
-    sources.no_deps |= request.no_deps
-    settings = settings._replace(
-        offline=settings.offline or request.offline,
-        timeout=request.timeout or settings.timeout,
-        trusted_hosts=tuple(sources.trusted_hosts),
+        own = pip.load(prefix)
+    sources = _with_files(_with_request(own.sources, request), files, request, is_uv=is_uv)
+    http = own.http._replace(
+        offline=own.http.offline or request.offline,
+        timeout=request.timeout or own.http.timeout,
+        trusted_hosts=sources.trusted_hosts,
     )
-    return Configuration(installer, sources, settings, limits)
+    return own._replace(sources=sources, http=http)
 
 
-def torch_pins(backend: str, machine: Machine) -> list[IndexPin]:
-    """What `UV_TORCH_BACKEND` does. `auto` goes by the driver alone, as uv does."""
-    facts = pytorch_index()
+def _with_request(sources: Sources, request: Request) -> Sources:
+    sources = sources._replace(
+        index_url=to_url(request.index_url) if request.index_url else sources.index_url,
+        extra_index_urls=(*map(to_url, request.extra_index_url), *sources.extra_index_urls),
+        find_links=(*sources.find_links, *map(to_url, request.find_links)),
+    )
+    flags = {
+        ("no-index", ""): request.no_index,
+        ("no-deps", ""): request.no_deps,
+        ("pre", ""): request.pre,
+        ("only-binary", ":all:"): request.only_binary,
+    }
+    return with_options(sources, (option for option, is_set in flags.items() if is_set))
+
+
+def _with_files(sources: Sources, files: FromFiles, request: Request, *, is_uv: bool) -> Sources:
+    for option, value in files.index_options:
+        if option != "index-url" or not is_uv:
+            sources = with_options(sources, [(option, value)])
+        elif not request.index_url:
+            # Unlike pip, uv keeps the extra indexes, and lets its command line overrule a file.
+            sources = sources._replace(index_url=value)
+    return sources._replace(pins=files.pins, options_in_files=files.index_options)
+
+
+def on_machine(sources: Sources, machine: Machine) -> Sources:
+    """Return the sources with the index that `UV_TORCH_BACKEND` picks for PyTorch's packages on a machine."""
+    if not sources.torch_backend:
+        return sources
+    index = pytorch_index()
+    backend = sources.torch_backend
     if backend == "auto":
-        builds = [build for row in facts["builds"].values() for build in row]
-        driver = numbers(machine.cuda or "") if machine.gpus_of("nvidia") else ()
-        fitting = [b for b in builds if b.startswith("cu") and driver and int(b[2:4]) <= driver[0]]
-        rocm = [b for b in builds if b.startswith("rocm") and machine.gpus_of("amd")]
-        backend = max(fitting, default=None) or next(iter(rocm), "cpu")
-    return [IndexPin(name, f"{facts['url']}/{backend}") for name in facts["packages"]]
+        backend = _automatic_backend([build for builds in index["builds"].values() for build in builds], machine)
+    pins = tuple(IndexPin(name, f"{index['url']}/{backend}") for name in index["packages"])
+    return sources._replace(pins=sources.pins + pins)
+
+
+def _automatic_backend(builds: list[str], machine: Machine) -> str:
+    """uv goes by the driver alone."""
+    driver = numbers(machine.cuda or "")
+    if driver and machine.gpus_of("nvidia"):
+        if fitting := [build for build in builds if build.startswith("cu") and int(build[2:4]) <= driver[0]]:
+            return max(fitting)
+    if machine.gpus_of("amd"):
+        return next((build for build in builds if build.startswith("rocm")), "cpu")
+    return "cpu"

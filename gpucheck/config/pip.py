@@ -2,10 +2,13 @@
 
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
+from gpucheck.config.configuration import Configuration, Limits, is_true, number
+from gpucheck.config.options import with_options
 from gpucheck.errors import InputError
-from gpucheck.model.sources import Limits, Sources
+from gpucheck.model.sources import Sources, UploadLimit
 from gpucheck.net.settings import HttpSettings
 from gpucheck.net.urls import to_url
 from gpucheck.parsing import read_text
@@ -16,25 +19,31 @@ _WORDS = ("trusted-host", "no-binary", "only-binary", "all-releases", "only-fina
 _ALIASES = {"default-timeout": "timeout", "pypi-url": "index-url", "no-dependencies": "no-deps"}
 
 
-def load(prefix: Path | None) -> tuple[Sources, HttpSettings, Limits]:
+def load(prefix: Path | None) -> Configuration:
+    """Read pip's configuration. `prefix` is the target environment, which may have a file of its own."""
     values = _values(prefix)
-    sources = Sources()
-    for option in _PLACES:
-        for place in values.get(option, "").split():
-            sources.apply(option, to_url(place))
-    for option in _WORDS:
-        for word in values.get(option, "").split():
-            sources.apply(option, word)
-    for option in _FLAGS:
-        if values.get(option, "").lower() in ("1", "y", "yes", "t", "true", "on"):
-            sources.apply(option, "")
+    sources = with_options(Sources(), _index_options(values))
     if age := values.get("uploaded-prior-to"):
         from gpucheck.config import cutoff
 
-        sources.uploaded_before[":all:"] = cutoff.parse("pip's uploaded-prior-to", age, includes_the_day=False)
+        moment = cutoff.parse("pip's uploaded-prior-to", age, includes_the_day=False)
+        sources = sources._replace(upload_limits=(UploadLimit(None, moment),))
+    constraints = Limits(files=tuple(values.get("constraint", "").split()))
+    return Configuration(sources, _http_settings(values), constraints)
+
+
+def _index_options(values: dict[str, str]) -> Iterator[tuple[str, str]]:
+    for option in _PLACES:
+        yield from ((option, to_url(place)) for place in values.get(option, "").split())
+    for option in _WORDS:
+        yield from ((option, word) for word in values.get(option, "").split())
+    yield from ((option, "") for option in _FLAGS if is_true(values.get(option, "")))
+
+
+def _http_settings(values: dict[str, str]) -> HttpSettings:
     bundles = (values.get("cert"), *map(os.environ.get, ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")))
     defaults = HttpSettings()
-    settings = HttpSettings(
+    return HttpSettings(
         timeout=number("pip's timeout", values.get("timeout")) or defaults.timeout,
         retries=min(int(number("pip's retries", values.get("retries", str(defaults.retries)))), defaults.retries),
         proxy=values.get("proxy"),
@@ -42,20 +51,10 @@ def load(prefix: Path | None) -> tuple[Sources, HttpSettings, Limits]:
         client_cert=values.get("client-cert"),
         keyring=values.get("keyring-provider") != "disabled",
     )
-    return sources, settings, Limits(values.get("constraint", "").split())
-
-
-def number(name: str, text: str | None) -> float:
-    try:
-        value = float(text or 0)
-    except ValueError:
-        value = -1
-    if not 0 <= value < 10**6:
-        raise InputError(f"{name} is {text}, which is not a usable number")
-    return value
 
 
 def _values(prefix: Path | None) -> dict[str, str]:
+    """Return the value of each option that is set, by its long name."""
     sections: dict[str, dict[str, str]] = {"global": {}, "install": {}}
     for path in filter(os.path.isfile, _files(prefix)):
         import configparser
@@ -78,11 +77,21 @@ def _option(key: str) -> str:
 
 
 def _files(prefix: Path | None) -> list[Path]:
-    env, home = os.environ, Path(os.path.expanduser("~"))  # noqa: PTH111
-    named = env.get("PIP_CONFIG_FILE")
+    """Return the places of pip's files, the weakest first."""
+    named = os.environ.get("PIP_CONFIG_FILE")
     if named == os.devnull:
         return []
-    name = "pip.ini" if sys.platform == "win32" else "pip.conf"
+    folders, user_folders = _system_and_user_folders()
+    if not (named and Path(named).exists()):
+        folders += user_folders
+    if prefix:
+        folders.append(prefix)
+    files = [folder / ("pip.ini" if sys.platform == "win32" else "pip.conf") for folder in folders]
+    return [*files, Path(named)] if named else files
+
+
+def _system_and_user_folders() -> tuple[list[Path], list[Path]]:
+    env, home = os.environ, Path(os.path.expanduser("~"))  # noqa: PTH111
     if sys.platform == "win32":
         system = [Path(env.get("PROGRAMDATA", "C:/ProgramData"), "pip")]
         user = [home / "pip", Path(env.get("APPDATA", home), "pip")]
@@ -94,5 +103,4 @@ def _files(prefix: Path | None) -> list[Path]:
         system = [Path(folder, "pip") for folder in (env.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(":")]
         system.append(Path("/etc"))
         user = [home / ".pip", Path(env.get("XDG_CONFIG_HOME") or home / ".config", "pip")]
-    folders = [*system, *([] if named and Path(named).exists() else user), *filter(None, [prefix])]
-    return [folder / name for folder in folders] + ([Path(named)] if named else [])
+    return system, user

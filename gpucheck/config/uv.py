@@ -1,8 +1,7 @@
-"""uv's configuration: its variables, then the project's, the user's and the system's files."""
+"""uv's configuration: what its layers of settings add up to."""
 
 import os
 import re
-import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -10,152 +9,140 @@ from urllib.parse import quote
 
 from packaging.utils import canonicalize_name
 
-from gpucheck.config import cutoff
-from gpucheck.config.pip import number
+from gpucheck.config import cutoff, uv_layers
+from gpucheck.config.configuration import Configuration, Limits, number
 from gpucheck.errors import InputError
 from gpucheck.model.location import Location
-from gpucheck.model.sources import Limits, Sources
+from gpucheck.model.sources import ALL_PACKAGES, PackageSet, Sources, StatedRequirements, UploadLimit
 from gpucheck.net.settings import HttpSettings
 from gpucheck.net.urls import to_url
-from gpucheck.parsing import as_list, as_text, as_texts, expecting, parse_toml, read_text
+from gpucheck.parsing import Table, as_list, as_text, as_texts, expecting
 
 _STRATEGIES = ("first-index", "unsafe-first-match", "unsafe-best-match")
-_TRUE = ("1", "true", "yes", "on")
 
 
-def load(project_folder: Path, *, is_project: bool, direct: Iterable[str]) -> tuple[Sources, HttpSettings, Limits]:
-    """The `pip` table is for `uv pip`, and not for a project. `direct` names what the user asks for."""
+def load(project_folder: Path, *, is_project: bool, direct: Iterable[str]) -> Configuration:
+    """Read uv's configuration. `direct` names the packages that the user asks for."""
     sources = Sources(ignores_python_caps=True, one_hash_requires_all=False)
-    scalars: dict[str, Any] = {}
-    texts: dict[str, list[tuple[str, Location]]] = {"constraint": [], "override": []}
-    for path, layer in [(Path("the environment"), _variables()), *_files(project_folder)]:
+    strongest: Table = {}
+    constraints: list[tuple[str, Location]] = []
+    overrides: list[tuple[str, Location]] = []
+    for path, layer in uv_layers.read(project_folder):
         with expecting(path, "uv configuration"):
-            layer = layer if is_project else layer | layer.get("pip", {})
-            scalars = layer | scalars
-            _add_indexes(sources, layer, path.parent)
-            _add_choices(sources, layer)
-            for kind, found in texts.items():
-                found += ((text, Location(str(path))) for text in as_texts(layer.get(f"{kind}-dependencies")))
-    sources.strategy = scalars.get("index-strategy", _STRATEGIES[0])
-    if sources.strategy not in _STRATEGIES:
-        raise InputError(f"uv's index-strategy is {sources.strategy}; expected one of {', '.join(_STRATEGIES)}")
-    sources.lowest = {"lowest": {":all:"}, "lowest-direct": set(direct)}.get(str(scalars.get("resolution")), set())
-    sources.torch_backend = scalars.get("torch-backend") and str(scalars["torch-backend"])
-    for option in ("no-index", "no-deps", "require-hashes"):
-        if scalars.get(option) is True:
-            sources.apply(option, "")
-    if scalars.get("prerelease") in ("allow", "disallow"):
-        sources.apply("pre" if scalars["prerelease"] == "allow" else "only-final", ":all:")
-    env = os.environ
-    settings = HttpSettings(
-        offline=scalars.get("offline") is True,
-        timeout=number("UV_HTTP_TIMEOUT", env.get("UV_HTTP_TIMEOUT")) or HttpSettings().timeout,
-        ca_bundle=env.get("SSL_CERT_FILE") or env.get("SSL_CERT_DIR") or None,
-        client_cert=env.get("SSL_CLIENT_CERT") or None,
-        keyring=scalars.get("keyring-provider") == "subprocess",
+            if not is_project:  # The `pip` table is for `uv pip` alone.
+                layer = layer | layer.get("pip", {})
+            strongest = layer | strongest
+            sources = _with_package_settings(_with_indexes(sources, layer, path.parent), layer)
+            constraints += ((text, Location(str(path))) for text in as_texts(layer.get("constraint-dependencies")))
+            overrides += ((text, Location(str(path))) for text in as_texts(layer.get("override-dependencies")))
+    return Configuration(
+        sources=_with_single_values(sources, strongest, direct),
+        http=_http_settings(strongest),
+        constraints=Limits(tuple(os.environ.get("UV_CONSTRAINT", "").split()), tuple(constraints)),
+        overrides=Limits(tuple(os.environ.get("UV_OVERRIDE", "").split()), tuple(overrides)),
     )
-    files = (env.get(name, "").split() for name in ("UV_CONSTRAINT", "UV_OVERRIDE"))
-    return sources, settings, Limits(next(files), next(files), texts["constraint"], texts["override"])
 
 
-def with_login(index: dict[str, Any], folder: Path) -> str:
-    """An index's URL, with the login that variables give under its name."""
+def with_login(index: Table, folder: Path) -> str:
+    """Return an index's URL, with the login that variables give under its name."""
     url = to_url(as_text(index["url"]), folder)
     variable = "UV_INDEX_" + re.sub(r"[^A-Z0-9]", "_", as_text(index.get("name", "")).upper())
     user, password = (quote(os.environ.get(f"{variable}_{part}", ""), safe="") for part in ("USERNAME", "PASSWORD"))
     return url.replace("://", f"://{user}:{password}@", 1) if (user or password) and "@" not in url else url
 
 
-def _add_indexes(sources: Sources, layer: dict[str, Any], folder: Path) -> None:
-    """Called for the strongest layer first."""
+def _with_single_values(sources: Sources, settings: Table, direct: Iterable[str]) -> Sources:
+    """Apply the settings of which only the strongest layer's value counts."""
+    strategy = settings.get("index-strategy", _STRATEGIES[0])
+    if strategy not in _STRATEGIES:
+        raise InputError(f"uv's index-strategy is {strategy}; expected one of {', '.join(_STRATEGIES)}")
+    lowest = {"lowest": ALL_PACKAGES, "lowest-direct": PackageSet(frozenset(direct))}
+    backend = settings.get("torch-backend")
+    return sources._replace(
+        strategy=strategy,
+        lowest=lowest.get(str(settings.get("resolution")), PackageSet()),
+        torch_backend=str(backend) if backend else None,
+        no_index=settings.get("no-index") is True,
+        no_deps=settings.get("no-deps") is True,
+        require_hashes=settings.get("require-hashes") is True,
+        pre=PackageSet(is_all=settings.get("prerelease") == "allow"),
+        only_final=PackageSet(is_all=settings.get("prerelease") == "disallow"),
+    )
+
+
+def _http_settings(settings: Table) -> HttpSettings:
+    env = os.environ
+    return HttpSettings(
+        offline=settings.get("offline") is True,
+        timeout=number("UV_HTTP_TIMEOUT", env.get("UV_HTTP_TIMEOUT")) or HttpSettings().timeout,
+        ca_bundle=env.get("SSL_CERT_FILE") or env.get("SSL_CERT_DIR") or None,
+        client_cert=env.get("SSL_CLIENT_CERT") or None,
+        keyring=settings.get("keyring-provider") == "subprocess",
+    )
+
+
+def _with_indexes(sources: Sources, layer: Table, folder: Path) -> Sources:
+    """Add a layer's indexes after those of the stronger layers."""
     indexes = [*as_list(layer.get("index")), *({"url": url} for url in as_texts(layer.get("extra-index-url")))]
-    indexes += [{"url": layer["index-url"], "default": True}] if layer.get("index-url") else []
+    if layer.get("index-url"):
+        indexes.append({"url": layer["index-url"], "default": True})
     for index in indexes:
-        url = with_login(index, folder)
-        if 403 in index.get("ignore-error-codes", ()):
-            sources.missing_is_403.add(url)
-        if index.get("format") == "flat":
-            sources.flat_indexes.add(url)
-        if index.get("explicit"):
-            continue
-        if index.get("format") == "flat":
-            sources.find_links.append(url)
-        elif index.get("default"):
-            sources.index_url = sources.index_url or url
-        else:
-            sources.extra_index_urls.append(url)
-    sources.find_links += (to_url(place, folder) for place in as_texts(layer.get("find-links")))
-    sources.trusted_hosts += (host.rpartition("://")[2] for host in as_texts(layer.get("allow-insecure-host")))
+        sources = _with_index(sources, index, with_login(index, folder))
+    links = tuple(to_url(place, folder) for place in as_texts(layer.get("find-links")))
+    hosts = tuple(host.rpartition("://")[2] for host in as_texts(layer.get("allow-insecure-host")))
+    return sources._replace(find_links=sources.find_links + links, trusted_hosts=sources.trusted_hosts + hosts)
 
 
-def _add_choices(sources: Sources, layer: dict[str, Any]) -> None:
-    """Which files and dependencies count. Called for the strongest layer first."""
-    for own, keys in (
-        (sources.only_binary, ("no-build", "no-build-package", "only-binary")),
-        (sources.no_binary, ("no-binary", "no-binary-package")),
-        (sources.excluded, ("exclude-dependencies",)),
-    ):
-        for value in filter(None, map(layer.get, keys)):
-            # An exclusion can also be a table that holds for one dependent alone.
-            names = [":all:"] if value is True else (name for name in as_list(value) if isinstance(name, str))
-            own.update(map(canonicalize_name, names))
-    ages = {":all:": layer.get("exclude-newer"), **layer.get("exclude-newer-package", {})}
+def _with_index(sources: Sources, index: Table, url: str) -> Sources:
+    is_flat = index.get("format") == "flat"
+    if 403 in index.get("ignore-error-codes", ()):
+        sources = sources._replace(missing_is_403=sources.missing_is_403 | {url})
+    if is_flat:
+        sources = sources._replace(flat_indexes=sources.flat_indexes | {url})
+    if index.get("explicit"):
+        return sources
+    if is_flat:
+        return sources._replace(find_links=(*sources.find_links, url))
+    if index.get("default"):
+        return sources._replace(index_url=sources.index_url or url)
+    return sources._replace(extra_index_urls=(*sources.extra_index_urls, url))
+
+
+def _with_package_settings(sources: Sources, layer: Table) -> Sources:
+    """Add what a layer says about which files and dependencies count."""
+    stated = tuple(
+        StatedRequirements(
+            package=canonicalize_name(table["name"]),
+            version=as_text(table.get("version", "")),
+            requires=tuple(as_texts(table.get("requires-dist"))),
+        )
+        for table in as_list(layer.get("dependency-metadata"))
+    )
+    return sources._replace(
+        only_binary=_widened(sources.only_binary, layer, "no-build", "no-build-package", "only-binary"),
+        no_binary=_widened(sources.no_binary, layer, "no-binary", "no-binary-package"),
+        excluded=sources.excluded | _names(layer.get("exclude-dependencies")),
+        upload_limits=(*sources.upload_limits, *_upload_limits(layer)),
+        stated=sources.stated + stated,
+    )
+
+
+def _widened(packages: PackageSet, layer: Table, *settings: str) -> PackageSet:
+    names = {name for setting in settings for name in _names(layer.get(setting))}
+    return PackageSet(packages.names | names, is_all=packages.is_all or ":all:" in names)
+
+
+def _names(value: Any) -> set[str]:
+    """Return the packages that a setting lists; `true` stands for all."""
+    if value is True:
+        return {":all:"}
+    # An exclusion can also be a table that holds for one dependent alone.
+    return {canonicalize_name(name) for name in as_list(value or None) if isinstance(name, str)}
+
+
+def _upload_limits(layer: Table) -> Iterator[UploadLimit]:
+    ages = {None: layer.get("exclude-newer"), **layer.get("exclude-newer-package", {})}
     for name, age in ages.items():
         if age is not None:
             moment = cutoff.parse("uv's exclude-newer", age, includes_the_day=True)
-            sources.uploaded_before.setdefault(canonicalize_name(name), moment)
-    for stated in as_list(layer.get("dependency-metadata")):
-        release = (canonicalize_name(stated["name"]), as_text(stated.get("version", "")))
-        sources.stated_requires.setdefault(release, tuple(as_texts(stated.get("requires-dist"))))
-
-
-def _variables() -> dict[str, Any]:
-    env = os.environ
-
-    def index(text: str, *, default: bool) -> dict[str, Any]:
-        named = re.fullmatch(r"([\w.-]+)=(.+)", text)
-        return {"name": named[1] if named else "", "url": named[2] if named else text, "default": default}
-
-    def variable(setting: str) -> str:
-        return env.get(f"UV_{setting.upper().replace('-', '_')}", "")
-
-    values: dict[str, Any] = {
-        "index": [index(text, default=False) for text in env.get("UV_INDEX", "").split()]
-        + [index(text, default=True) for text in env.get("UV_DEFAULT_INDEX", "").split()],
-        "index-url": env.get("UV_INDEX_URL"),
-        "extra-index-url": env.get("UV_EXTRA_INDEX_URL", "").split(),
-        "find-links": env.get("UV_FIND_LINKS", "").replace(",", " ").split(),
-        "allow-insecure-host": env.get("UV_INSECURE_HOST", "").split(),
-    }
-    for name in ("offline", "no-build", "no-binary", "require-hashes"):
-        values[name] = variable(name).lower() in _TRUE
-    for name in ("no-build-package", "no-binary-package"):
-        values[name] = variable(name).split()
-    for name in ("index-strategy", "torch-backend", "prerelease", "keyring-provider", "exclude-newer", "resolution"):
-        values[name] = variable(name)
-    return {key: value for key, value in values.items() if value}
-
-
-def _files(project_folder: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
-    env = os.environ
-    if env.get("UV_CONFIG_FILE"):
-        yield _read(Path(env["UV_CONFIG_FILE"]))
-        return
-    if env.get("UV_NO_CONFIG", "").lower() in _TRUE:
-        return
-    folders = (project_folder.absolute(), *project_folder.absolute().parents)
-    nearby = (folder / name for folder in folders for name in ("uv.toml", "pyproject.toml"))
-    project = next((p for p in nearby if p.is_file() and (p.stem == "uv" or "tool.uv" in read_text(p))), None)
-    if sys.platform == "win32":
-        user, systems = env.get("APPDATA", ""), [env.get("PROGRAMDATA", "")]
-    else:
-        user = env.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")  # noqa: PTH111
-        systems = [*(env.get("XDG_CONFIG_DIRS") or "/etc/xdg").split(":"), "/etc"]
-    system = next(filter(Path.is_file, (Path(folder, "uv/uv.toml") for folder in systems)), None)
-    yield from (_read(path) for path in (project, Path(user, "uv/uv.toml"), system) if path and path.is_file())
-
-
-def _read(path: Path) -> tuple[Path, dict[str, Any]]:
-    document = parse_toml(read_text(path), str(path))
-    with expecting(path, "uv configuration"):
-        return path, document.get("tool", {}).get("uv", {}) if path.name == "pyproject.toml" else document
+            yield UploadLimit(name and canonicalize_name(name), moment)

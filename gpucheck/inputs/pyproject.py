@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from packaging.markers import Marker
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -114,6 +115,10 @@ def _with_marker(entry: UserRequirement, marker: str | None) -> UserRequirement:
     return entry._replace(
         requirement=requirement(f"{bare} ; ({marker}){f' and ({own})' if own else ''}", entry.location)
     )
+
+
+def _marker(text: str | None) -> Marker | None:
+    return Marker(text) if text else None
 
 
 def _by_normal_name(table: dict[str, Any]) -> dict[str, Any]:
@@ -233,7 +238,9 @@ class _Project:
     def _pin_to_source(self, name: str, variant: dict[str, Any]) -> None:
         sources = {source["name"]: source.get("url") for source in as_list(self.poetry.get("source"))}
         if index := sources.get(variant.get("source")):
-            self._reading.wanted.pins.append(IndexPin(canonicalize_name(name), index, poetry_syntax.marker(variant)))
+            self._reading.wanted.pins.append(
+                IndexPin(canonicalize_name(name), index, _marker(poetry_syntax.marker(variant)))
+            )
 
     def _from_sources(self, entry: UserRequirement, active: set[str]) -> Iterator[UserRequirement]:
         """`[tool.uv.sources]` can send a requirement to one index, an archive, a repository or a folder."""
@@ -248,7 +255,7 @@ class _Project:
             if part and canonicalize_name(part) not in active:
                 continue
             if "index" in source:
-                self._reading.wanted.pins.append(IndexPin(name, self._index(source["index"]), marker))
+                self._reading.wanted.pins.append(IndexPin(name, self._index(source["index"]), _marker(marker)))
                 continue
             url = f"git+{source['git']}" if "git" in source else source.get("url") or self._local(name, source)
             extras = ",".join(entry.requirement.extras)

@@ -15,7 +15,7 @@ from gpucheck.inputs.uv_lock import unsupported
 from gpucheck.model.location import Location
 from gpucheck.model.lock import Lock, Locked, Selection
 from gpucheck.model.machine import Machine
-from gpucheck.model.markers import Markers
+from gpucheck.model.markers import Markers, parse_marker
 from gpucheck.model.package import Dependency, Package
 from gpucheck.parsing import as_list, as_text, as_texts, expecting, line_numbers, line_of, parse_toml, read_text
 from gpucheck.pypi import metadata
@@ -79,7 +79,12 @@ def read_pylock(path: str, text: str, document: Node, reading: Reading) -> None:
         markers = Markers(machine)
         with expecting(path, "pylock.toml"):
             chosen = [
-                (node, place) for node, place in nodes if markers.holds_in_lock(node.get("marker"), extras, groups)
+                (node, place)
+                for node, place in nodes
+                if "marker" not in node
+                or parse_marker(node["marker"]).evaluate(
+                    {**markers.environment, "extras": extras, "dependency_groups": groups}
+                )
             ]
             # Markers that leave nothing at all mean a file made for another system, not an empty install.
             covered = environments or ([] if chosen else list({node["marker"]: None for node, _ in nodes}))

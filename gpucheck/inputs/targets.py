@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gpucheck.config import installer
+from gpucheck.config.configuration import Configuration
 from gpucheck.config.installer import FromFiles
 from gpucheck.errors import InputError
 from gpucheck.inputs import detect_format, requirement_line, requirements
@@ -17,7 +18,6 @@ from gpucheck.model.conda_record import CONDA_SUFFIXES
 from gpucheck.model.plan import Plan
 from gpucheck.model.request import Request
 from gpucheck.model.requirements import CondaRequirement, UserRequirement
-from gpucheck.model.sources import Limits
 from gpucheck.net.settings import HttpSettings
 from gpucheck.net.urls import file_name, is_remote, is_url, to_path, to_url
 from gpucheck.parsing import decode, read_text
@@ -46,8 +46,8 @@ def read(request: Request, prefix: Path | None, fetch: Callable[[str], bytes]) -
     files = FromFiles(draft.tool, draft.project_folder, direct, tuple(draft.index_options), tuple(draft.pins))
     config = installer.load(request, files, prefix)
     if draft.entries and not request.installed:
-        _read_limits(config.limits, draft, request, fetch)
-    return Inputs(draft.plan(request, config.sources), saved, config.settings)
+        _read_limits(config, draft, request, fetch)
+    return Inputs(draft.plan(request, config.sources), saved, config.http)
 
 
 def _read_targets(request: Request, fetch: Callable[[str], bytes]) -> tuple[Draft, Saved]:
@@ -82,11 +82,11 @@ def _read_targets(request: Request, fetch: Callable[[str], bytes]) -> tuple[Draf
     return wanted, saved
 
 
-def _read_limits(limits: Limits, wanted: Draft, request: Request, fetch: Callable[[str], bytes]) -> None:
+def _read_limits(config: Configuration, wanted: Draft, request: Request, fetch: Callable[[str], bytes]) -> None:
     """The constraints and overrides of the installer's configuration."""
     for own, paths, texts in (
-        (wanted.constraints, limits.constraint_files, limits.constraints),
-        (wanted.overrides, limits.override_files, limits.overrides),
+        (wanted.constraints, *config.constraints),
+        (wanted.overrides, *config.overrides),
     ):
         reading = Reading(request, fetch, replace(wanted, constraints=own))
         for path in paths:

@@ -1,6 +1,5 @@
 """What the steps of one run share."""
 
-from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -38,11 +37,8 @@ class RunContext:
 
     def indexes(self, sources: Sources, machine: Machine) -> Indexes:
         """The indexes that a step uses on a machine: uv can pick torch's index by the GPU."""
-        pins = installer.torch_pins(sources.torch_backend, machine) if sources.torch_backend else []
-        key = (id(sources), tuple(pins))
-        return self._indexes.get(
-            key, lambda: Indexes(self.client, replace(sources, pins=sources.pins + pins), self.saved)
-        )
+        sources = installer.on_machine(sources, machine)
+        return self._indexes.get(sources, lambda: Indexes(self.client, sources, self.saved))
 
     @cached_property
     def site_packages(self) -> "SitePackages | None":

@@ -1,19 +1,15 @@
 """Environment markers for a target machine. Every key is supplied, so that none is filled from this host."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from packaging.markers import Marker, UndefinedComparison, UndefinedEnvironmentName
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
-from packaging.utils import canonicalize_name
 from packaging.version import InvalidVersion
 
 from gpucheck.model.machine import Machine, Python
-from gpucheck.text import clip, dotted
+from gpucheck.text import dotted
 
-_VALUE = r"""(?:[\w.]+|'[^']*'|"[^"]*")"""
-_COMPARISON = re.compile(rf"({_VALUE})\s*(===|[=!<>~]=|[<>]|(?<=[\s'\"])(?:not\s+)?in\b)\s*({_VALUE})")
 _SYSTEMS = {
     "linux": ("posix", "linux", "Linux"),
     "macos": ("posix", "darwin", "Darwin"),
@@ -23,6 +19,7 @@ _OTHER_SYSTEMS = {"ios": "iOS", "android": "Android", "freebsd": "FreeBSD", "aix
 
 
 def environment(machine: Machine) -> dict[str, str]:
+    """Return the value of each marker variable on a machine."""
     python, platform = machine.python, machine.platform
     family = platform.other_tag.partition("_")[0]
     other = (family, _OTHER_SYSTEMS[family]) if family in _OTHER_SYSTEMS else ("emscripten", "Emscripten")
@@ -46,8 +43,11 @@ def environment(machine: Machine) -> dict[str, str]:
 
 
 def _darwin_release(macos: tuple[int, ...] | None) -> str:
+    """Return the kernel's version. macOS went from 10.15 to 11, and from 15 to 26; the kernel counted on."""
     major, minor = macos or (26, 0)
-    return f"{minor + 4 if major == 10 else major + 9 if major < 26 else major - 1}.0.0"
+    if major == 10:
+        return f"{minor + 4}.0.0"
+    return f"{major + 9 if major < 26 else major - 1}.0.0"
 
 
 class Markers:
@@ -55,59 +55,35 @@ class Markers:
 
     def __init__(self, machine: Machine) -> None:
         self.environment = environment(machine)
-        self._comparisons: dict[str, bool] = {}
+        self._known: dict[tuple[str, frozenset[str]], bool] = {}
 
     def holds(self, marker: Marker | None, extra: str = "") -> bool:
-        if marker is None:
-            return True
-        try:
-            return marker.evaluate(self.environment | {"extra": extra})
-        except (UndefinedComparison, UndefinedEnvironmentName, InvalidVersion, KeyError):
-            return False
+        return marker is None or self._evaluate(marker, {"extra": extra})
 
-    def holds_in_lock(self, marker: str | None, extras: Iterable[str] = (), groups: Iterable[str] = ()) -> bool:
-        """For lock files, where `extra` tests a set and one marker can hold hundreds of comparisons.
-
-        Each distinct comparison goes through `packaging` once. Raises ValueError for a malformed marker.
-        """
+    def holds_in_lock(self, marker: str | None, extras: Iterable[str] = ()) -> bool:
+        """Evaluate a lock file's marker, in which `extra` tests a set. Raises ValueError for a malformed one."""
         if not marker:
             return True
-        sets = {"extra": extras, "extras": extras, "dependency_groups": groups}
+        chosen = frozenset(extras)
+        if (marker, chosen) not in self._known:  # A lock file repeats a few long markers hundreds of times.
+            self._known[marker, chosen] = self._evaluate(parse_marker(marker), {"extra": chosen, "extras": chosen})
+        return self._known[marker, chosen]
 
-        def truth(match: re.Match[str]) -> str:
-            left, operator, right = match.groups()
-            key, value = (left, right) if left in sets else (right, left)
-            if key in sets:
-                return "01"[(_normalised(value) in sets[key]) == (operator in ("==", "in"))]
-            if match[0] not in self._comparisons:
-                self._comparisons[match[0]] = self.holds(Marker(match[0]))
-            return "01"[self._comparisons[match[0]]]
-
-        formula = _COMPARISON.sub(truth, marker).replace("and", "&").replace("or", "|").replace(" ", "")
-        formula = f"({formula})"
-        while len(formula) > 1:
-            simpler = reduced(formula)
-            if simpler == formula:
-                raise ValueError(f"malformed marker {clip(marker, 80)}")
-            formula = simpler
-        return formula == "1"
+    def _evaluate(self, marker: Marker, more: Mapping[str, str | frozenset[str]]) -> bool:
+        try:
+            return marker.evaluate({**self.environment, **more})
+        except (UndefinedComparison, UndefinedEnvironmentName, InvalidVersion):
+            return False
 
 
-def reduced(formula: str) -> str:
-    """A formula of 0, 1, & and |, with its innermost parentheses worked out."""
-    return re.sub(
-        r"\(([01](?:[&|][01])*)\)", lambda inner: "01"[any("0" not in part for part in inner[1].split("|"))], formula
-    )
-
-
-@lru_cache(maxsize=1024)
-def _normalised(quoted: str) -> str:
-    return canonicalize_name(quoted.strip("'\""))
+@lru_cache(maxsize=4096)
+def parse_marker(text: str) -> Marker:
+    return Marker(text)
 
 
 @lru_cache(maxsize=4096)
 def python_satisfies(python: Python, requires: str | None, *, ignore_caps: bool = False) -> bool:
-    """An unreadable Requires-Python restricts nothing, as in pip."""
+    """Say whether a Requires-Python admits a Python. An unreadable one restricts nothing, as in pip."""
     try:
         specifiers = SpecifierSet(requires or "")
     except InvalidSpecifier:

@@ -1,55 +1,75 @@
-"""Where an installer looks for packages, and which of their files it may take."""
+"""Where an installer looks for packages, and which of their files it may take. `config/` builds these."""
 
-import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import NamedTuple
 
-from packaging.utils import canonicalize_name
-
-from gpucheck.model.location import Location
+from packaging.markers import Marker
 
 
 class IndexPin(NamedTuple):
-    """uv's and Pipenv's way to take one package from one index."""
+    """A package that is taken from one index alone."""
 
     name: str
     url: str
-    marker: str | None = None
+    marker: Marker | None = None
 
 
-class Limits(NamedTuple):
-    """What the installer's configuration says about requirements. Texts come with their place."""
+class PackageSet(NamedTuple):
+    """The packages to which a setting applies: those it names, or all but its exceptions."""
 
-    constraint_files: Sequence[str] = ()
-    override_files: Sequence[str] = ()
-    constraints: Sequence[tuple[str, Location]] = ()
-    overrides: Sequence[tuple[str, Location]] = ()
+    names: frozenset[str] = frozenset()
+    is_all: bool = False
+    exceptions: frozenset[str] = frozenset()
+
+    def covers(self, name: str) -> bool:
+        return name in self.names or (self.is_all and name not in self.exceptions)
+
+    def including(self, name: str) -> "PackageSet":
+        return self._replace(names=self.names | {name})
+
+    def excluding(self, name: str) -> "PackageSet":
+        return self._replace(names=self.names - {name}, exceptions=self.exceptions | {name})
 
 
-@dataclass(slots=True, kw_only=True)
-class Sources:
+ALL_PACKAGES = PackageSet(is_all=True)
+
+
+class UploadLimit(NamedTuple):
+    """Files uploaded from this moment on are passed over."""
+
+    package: str | None  # None for every package without a limit of its own
+    moment: datetime | None  # None lifts the limit
+
+
+class StatedRequirements(NamedTuple):
+    """What the configuration says that a package requires, in place of its metadata."""
+
+    package: str
+    version: str  # empty for every release
+    requires: tuple[str, ...]
+
+
+class Sources(NamedTuple):
     """Where packages come from, and which of their files may be taken."""
 
     index_url: str | None = None
-    extra_index_urls: list[str] = field(default_factory=list)
-    find_links: list[str] = field(default_factory=list)
+    extra_index_urls: tuple[str, ...] = ()
+    find_links: tuple[str, ...] = ()
     no_index: bool = False
-    trusted_hosts: list[str] = field(default_factory=list)
-    pre: set[str] = field(default_factory=set)  # these four hold names, or `:all:`
-    only_final: set[str] = field(default_factory=set)
-    only_binary: set[str] = field(default_factory=set)
-    no_binary: set[str] = field(default_factory=set)
+    trusted_hosts: tuple[str, ...] = ()
+    pre: PackageSet = PackageSet()
+    only_final: PackageSet = PackageSet()
+    only_binary: PackageSet = PackageSet()
+    no_binary: PackageSet = PackageSet()
     prefer_binary: bool = False
     strategy: str = "unsafe-best-match"  # in uv's words; pip's is to pool every index
-    pins: list[IndexPin] = field(default_factory=list)
-    missing_is_403: set[str] = field(default_factory=set)
-    flat_indexes: set[str] = field(default_factory=set)
-    uploaded_before: dict[str, datetime | None] = field(default_factory=dict)  # by name, or `:all:`
-    lowest: set[str] = field(default_factory=set)  # those whose oldest release is preferred: names, or `:all:`
-    excluded: set[str] = field(default_factory=set)
-    stated_requires: dict[tuple[str, str], tuple[str, ...]] = field(default_factory=dict)  # by name and version
+    pins: tuple[IndexPin, ...] = ()
+    missing_is_403: frozenset[str] = frozenset()  # indexes that answer 403 for a package that they lack
+    flat_indexes: frozenset[str] = frozenset()
+    upload_limits: tuple[UploadLimit, ...] = ()  # the strongest first
+    lowest: PackageSet = PackageSet()  # those whose oldest release is preferred
+    excluded: frozenset[str] = frozenset()
+    stated: tuple[StatedRequirements, ...] = ()  # the strongest first
     no_deps: bool = False
     require_hashes: bool = False
     ignores_python_caps: bool = False
@@ -57,34 +77,12 @@ class Sources:
     torch_backend: str | None = None
     options_in_files: tuple[tuple[str, str], ...] = ()  # already applied; a fix repeats them
 
-    def apply(self, option: str, value: str) -> None:
-        """One of pip's options, by its long name, as its configuration or a requirements file gives it."""
-        if option == "index-url":
-            self.index_url, self.extra_index_urls = value, []
-        elif option in ("extra-index-url", "find-links", "trusted-host"):
-            {"e": self.extra_index_urls, "f": self.find_links, "t": self.trusted_hosts}[option[0]].append(value)
-        elif option == "pre":
-            self.pre.add(":all:")
-        elif option in ("no-index", "prefer-binary", "no-deps", "require-hashes"):
-            setattr(self, option.replace("-", "_"), True)
-        else:
-            self._set_names(option, value)
+    def uploaded_before(self, name: str) -> datetime | None:
+        """Return the moment before which a package's files must have been uploaded, if there is one."""
+        limits = (limit for package in (name, None) for limit in self.upload_limits if limit.package == package)
+        return next((limit.moment for limit in limits), None)
 
-    def _set_names(self, option: str, value: str) -> None:
-        """pip's `--only-binary` and its kin: a list of names, `:all:` or `:none:`, each undoing its opposite."""
-        own, opposite = {
-            "only-binary": (self.only_binary, self.no_binary),
-            "no-binary": (self.no_binary, self.only_binary),
-            "all-releases": (self.pre, self.only_final),
-            "only-final": (self.only_final, self.pre),
-        }[option]
-        for name in filter(None, re.split(r"[,\s]+", value)):
-            if name in (":all:", ":none:"):
-                own.clear()
-            if name == ":all:":
-                opposite.clear()
-                own.add(name)
-            elif name != ":none:":
-                own.add(canonicalize_name(name))
-                opposite.discard(canonicalize_name(name))
-                opposite.add(f"!{canonicalize_name(name)}")  # an exception to the opposite's `:all:`
+    def stated_requires(self, name: str, version: str) -> tuple[str, ...] | None:
+        """Return the requirements that replace those of a release's metadata, if there are any."""
+        own = [stated for stated in self.stated if stated.package == name]
+        return next((stated.requires for key in (version, "") for stated in own if stated.version == key), None)

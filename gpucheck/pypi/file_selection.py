@@ -56,8 +56,8 @@ class FileSelector:
             yield from (yanked if is_pinned(specifier) else []) or eggs
 
     def _applicable(self, project: Project, specifier: SpecifierSet, hashes: frozenset[str]) -> Iterator[Artifact]:
-        final_only = _names(self._sources.only_final, project.name)
-        takes_pre = not final_only and (_names(self._sources.pre, project.name) or bool(specifier.prereleases))
+        final_only = self._sources.only_final.covers(project.name)
+        takes_pre = not final_only and (self._sources.pre.covers(project.name) or bool(specifier.prereleases))
         found = False
         held_back = []
         for version in self._in_order(project):
@@ -74,10 +74,10 @@ class FileSelector:
                 yield from self._fitting(project, version, hashes)
 
     def prefers_newest(self, name: str) -> bool:
-        return self._sources.strategy != "unsafe-first-match" and not _names(self._sources.lowest, name)
+        return self._sources.strategy != "unsafe-first-match" and not self._sources.lowest.covers(name)
 
     def _in_order(self, project: Project) -> list[Version]:
-        versions = project.versions[::-1] if _names(self._sources.lowest, project.name) else project.versions
+        versions = project.versions[::-1] if self._sources.lowest.covers(project.name) else project.versions
         if self._sources.strategy == "unsafe-first-match":
             return sorted(versions, key=lambda version: project.first_listed.get(version, 0))
         return versions
@@ -99,7 +99,7 @@ class FileSelector:
     def _is_allowed(self, artifact: Artifact, hashes: frozenset[str]) -> bool:
         name = artifact.name
         barred = self._sources.no_binary if name.kind is Kind.WHEEL else self._sources.only_binary
-        if name.kind in (Kind.WHEEL, Kind.SDIST) and _names(barred, name.project):
+        if name.kind in (Kind.WHEEL, Kind.SDIST) and barred.covers(name.project):
             return False
         comparable = {text for text in hashes if text.partition(":")[0] in artifact.hashes}
         return not comparable or any(f"{kind}:{digest}" in comparable for kind, digest in artifact.hashes.items())
@@ -144,10 +144,6 @@ class FileSelector:
 
 def _is_pre(artifact: Artifact) -> bool:
     return artifact.name.version is not None and artifact.name.version.is_prerelease
-
-
-def _names(names: set[str], name: str) -> bool:
-    return name in names or (":all:" in names and f"!{name}" not in names)
 
 
 def _absence(project: Project, specifier: SpecifierSet) -> str:

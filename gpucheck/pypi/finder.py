@@ -66,7 +66,7 @@ class Finder:
         asked = self._applying(entry for entry in entries if not (entry.of_folder and policy.no_deps))
         self.roots = [want for root in asked for want in self._in_place_of(root)]
         self._root_wants = _by_name(self.roots)
-        self._pins = {pin.name: pin.url for pin in reversed(indexes.sources.pins) if markers.holds_in_lock(pin.marker)}
+        self._pins = {pin.name: pin.url for pin in reversed(indexes.sources.pins) if markers.holds(pin.marker)}
         self._excuse = _NOT_SAVED if indexes.saved else _MAYBE_UNNAMED if step.has_guessed_names else None
         self._indexes = indexes
         self._reader = reader
@@ -249,9 +249,9 @@ class Finder:
     def _read(self, artifact: Artifact, project: Project | None) -> Candidate:
         def read() -> Candidate:
             self.files_read += 1
-            candidate, stated = self._reader.read(artifact, project), self._sources.stated_requires
+            candidate = self._reader.read(artifact, project)
             name = artifact.name.project
-            requires = stated.get((name, candidate.package.version), stated.get((name, "")))
+            requires = self._sources.stated_requires(name, candidate.package.version)
             if requires is None:
                 return candidate
             findings = tuple(

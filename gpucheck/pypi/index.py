@@ -48,8 +48,7 @@ class Indexes:
         """One without versions if no index has it. Raises FetchError if that cannot be told."""
 
         def load() -> Project:
-            cutoffs = self.sources.uploaded_before
-            project = Project(name, self._listings(name, only_index), before=cutoffs.get(name, cutoffs.get(":all:")))
+            project = Project(name, self._listings(name, only_index), before=self.sources.uploaded_before(name))
             if project.has_undated:
                 message = "An index gives no upload times, so the installer's date limit may refuse its files."
                 self.notes[message] = not_checked(message)

@@ -107,8 +107,8 @@ def test_a_frozen_file_has_one_finding_and_a_fix_without_its_runtime_pins(server
         ("a\n./gone\n", "r.txt:2:"),
         ("-i http://[bad\n", "r.txt:1: http://[bad is not a valid URL"),
         ("# nothing\n", "names no package"),
-        ("a\nb\n".encode("utf-16") + b"\n", "r.txt:3: damaged UTF-16"),
-        (b"ab\n\0\1", "r.txt:2: not a text file"),
+        ("a\nb\n".encode("utf-16") + b"\n", "r.txt: not a text file, or damaged text"),
+        (b"ab\n\0\1", "r.txt: not a text file"),
     ],
 )
 def test_anything_else_exits_2_with_file_line_and_cause(command, write, content, words):
