@@ -9,12 +9,12 @@ from gpucheck.install import steps
 from gpucheck.install.context import RunContext
 from gpucheck.install.environment import Environment
 from gpucheck.model.machine import Machine
+from gpucheck.model.package import with_chains
 from gpucheck.model.plan import Plan
 from gpucheck.model.report import Result
 from gpucheck.pypi.finder import Veto
 from gpucheck.rules import run as rules
 from gpucheck.rules.gate import Gate
-from gpucheck.rules.root_causes import with_chains
 from gpucheck.tasks import Memo
 
 

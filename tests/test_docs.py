@@ -10,7 +10,7 @@ import yaml
 
 from gpucheck import cli
 from gpucheck.model.finding import Code
-from gpucheck.model.need import NeedKind
+from gpucheck.model.need import Backend, Need, Runtime
 from tests.conftest import SCHEMA
 from tests.support.packages import cuda_runtime, wheel
 
@@ -31,7 +31,10 @@ def test_every_option_code_and_kind_of_need_is_documented():
     assert re.findall(r"^\| `([\w-]+)`", page("docs/findings.md"), re.MULTILINE) == list(Code)
     definitions = SCHEMA.schema["$defs"]
     assert definitions["finding"]["properties"]["code"]["enum"] == list(Code)
-    assert definitions["need"]["properties"]["kind"]["enum"] == list(NeedKind)
+    assert set(definitions["need"]["properties"]["kind"]["enum"]) == {
+        *Runtime,
+        *(kind.KIND for kind in Need.__subclasses__() if kind is not Backend),
+    }
 
 
 @pytest.mark.parametrize("path", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda path: path.name)

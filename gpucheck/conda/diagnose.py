@@ -13,7 +13,6 @@ from gpucheck.data import cuda
 from gpucheck.errors import FetchError
 from gpucheck.model.conda_record import package_of_record
 from gpucheck.model.finding import Code, Finding
-from gpucheck.model.gpu_code import Target
 from gpucheck.model.machine import Machine
 from gpucheck.model.package import Install
 from gpucheck.model.platforms import conda_subdir
@@ -49,7 +48,7 @@ def facts_of(machine: Machine, *, pin_python: bool) -> Facts:
     facts |= {"__osx": version or _ANY["__osx"]} if platform.os == "macos" else {}
     facts |= {"__win": _ANY["__win"]} if platform.os == "windows" else {"__unix": "0"}
     facts["__archspec"] = "x86_64_v3" if platform.arch == "x86_64" else platform.cpu
-    cards = [Target(gpu.arch or "").number for gpu in machine.gpus_of("nvidia")]
+    cards = [gpu.architecture.capability if gpu.architecture else 0 for gpu in machine.gpus_of("nvidia")]
     if platform.os == "macos" or (machine.gpus is not None and not cards and not machine.cuda):
         return facts | {"__cuda": None, "__cuda_arch": None}
     lowest = min(filter(None, cards), default=None)

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator
 from gpucheck.conda import specs
 from gpucheck.data.packages import is_runtime
 from gpucheck.model.finding import Code, Finding
-from gpucheck.model.gpu_code import Target
 from gpucheck.model.machine import OS_NAMES, Machine, Python
 from gpucheck.model.package import Dependency, Package
 from gpucheck.model.platforms import conda_subdir, parse_platform
@@ -84,7 +83,7 @@ def _system_faults(dependency: Dependency, machine: Machine, *, is_required: boo
 
 def _gpu_faults(package: Package, dependency: Dependency, machine: Machine) -> Iterator[Fault]:
     """Where the solver refuses a record and the shared rules would not object."""
-    cards = sorted(Target(gpu.arch).number for gpu in machine.gpus_of("nvidia") if gpu.arch)
+    cards = machine.capabilities
     lowest = dependency.admitted.lowest
     if machine.gpus is not None and not machine.gpus_of("nvidia") and not machine.cuda:
         if dependency in package.requires and is_runtime(package.name, "conda"):

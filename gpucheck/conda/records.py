@@ -10,12 +10,12 @@ from gpucheck.evidence.declared import declared_needs
 from gpucheck.model.conda_record import dependency, package_of_record
 from gpucheck.model.finding import Code, Finding
 from gpucheck.model.machine import Machine
-from gpucheck.model.need import NeedKind, backend
+from gpucheck.model.need import backend
 from gpucheck.model.package import Install, Package
 from gpucheck.parsing import expecting
 from gpucheck.rules.compatibility.wheel import distance
-from gpucheck.rules.driver import lowest_cuda
 from gpucheck.text import listed, numbers
+from gpucheck.values import UNKNOWN_RELEASE
 
 TOOLKIT_PINS = ("cuda-version", "cudatoolkit")
 
@@ -80,7 +80,7 @@ def _python_gap(package: Package, machine: Machine) -> int:
 
 def _toolkit(package: Package) -> tuple[int, ...]:
     built_for = backend(declared_needs(package))
-    return numbers(built_for.value) if built_for and built_for.kind is NeedKind.CUDA else ()
+    return built_for.cuda if built_for else UNKNOWN_RELEASE
 
 
 def _lacking_cuda(package: Package, machine: Machine) -> tuple[int, ...] | None:
@@ -89,5 +89,6 @@ def _lacking_cuda(package: Package, machine: Machine) -> tuple[int, ...] | None:
     if machine.gpus is not None and not machine.gpus_of("nvidia") and not machine.cuda:
         return toolkit if package.depends_on("__cuda") else None
     bounds = [d.admitted.lowest for d in package.requires + package.constrains if d.name == "__cuda"]
-    needed = max([*bounds, lowest_cuda(".".join(map(str, toolkit))) if toolkit else ()])
+    built_for = backend(declared_needs(package))
+    needed = max([*bounds, built_for.oldest_cuda() if built_for else UNKNOWN_RELEASE])
     return needed if machine.cuda and numbers(machine.cuda) < needed else None

@@ -6,20 +6,16 @@ from typing import Literal, NamedTuple
 
 from gpucheck.data.tables import table
 from gpucheck.text import numbers
+from gpucheck.values import Soname
 
 Family = Literal["base", "driver", "cuda", "rocm", "hip", "xpu", "torch", "torch_gpu", "versioned_as_cuda", "recorded"]
 WHEELS_FROM, UNSUFFIXED_FROM = 11, 13  # the CUDA majors with wheels, and with no `-cuNN` in their names
-_UNIX = re.compile(r"(.+?)(?:[-.][0-9a-f]{8})*\.so(?:\.(\d{1,9}).*)?")
-_WINDOWS = re.compile(r"(.+?)(?:(?:64)?_(\d{1,9})(?:_\d+)?|64)?(?:-[0-9a-f]{8,})?\.dll")
 _NATIVE = re.compile(r"\.(so(\.\d[\w.]*)?|pyd|dll)$", re.IGNORECASE)
 
 
-class Soname(NamedTuple):
-    stem: str
-    major: int | None
-
-
 class Supplier(NamedTuple):
+    """The wheel of NVIDIA's that holds a library."""
+
     wheel: str
     extra: str | None  # of cuda-toolkit
     cuda_majors: tuple[int, ...]  # empty where the wheel's own version gives the soname
@@ -30,21 +26,8 @@ def is_native(path: str) -> bool:
 
 
 @lru_cache(maxsize=8192)
-def parse(name: str) -> Soname:
-    """`libcudart-1a2b3c4d.so.12` and `cudart64_12.dll` both give (`libcudart`, 12)."""
-    name = name.lower()
-    if match := _UNIX.fullmatch(name):
-        return Soname(match[1], int(match[2]) if match[2] else None)
-    if match := _WINDOWS.fullmatch(name):
-        # cudart64_110 and nvrtc64_120_0 run the minor into the major.
-        major = int(match[2][:2]) if match[2] else None
-        return Soname(f"lib{match[1].removeprefix('lib')}", major)
-    return Soname(name, None)
-
-
-@lru_cache(maxsize=8192)
 def belongs(name: str, *families: Family) -> bool:
-    stem = parse(name).stem
+    stem = Soname.parse(name).stem
     return any(re.fullmatch(table("libraries")[family], stem) for family in families)
 
 
@@ -54,7 +37,7 @@ def is_recorded(name: str) -> bool:
 
 
 def supplier(name: str) -> Supplier | None:
-    stem, major = parse(name)
+    _, stem, major = Soname.parse(name)
     facts = table("libraries")["suppliers"].get(re.sub(r"^(libcudnn|libnpp).*", r"\1", stem))
     if facts is None:
         return None

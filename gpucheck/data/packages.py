@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple
 
 from gpucheck.data.tables import table
+from gpucheck.values import Release
 
 Group = Literal[
     "toolkit_versioned", "major_versioned", "kernel_free", "same_file", "server_arm_only", "rocm_runtime", "not_gpu"
@@ -21,7 +22,7 @@ class Known(NamedTuple):
     needs_gpu: bool = False
     falls_back: bool = False
     metal: bool = False
-    follows: bool = False
+    extends: str = ""
     compiles: bool = False
     brings_rocm: bool = False
     rocm_in_version: bool = False
@@ -56,9 +57,9 @@ def is_runtime(name: str, ecosystem: str = "pypi") -> bool:
     return re.fullmatch(table("packages")["runtime"][ecosystem], name) is not None
 
 
-def unsuffixed_cuda(name: str) -> str | None:
+def unsuffixed_cuda(name: str) -> Release | None:
     facts = table("packages")["runtime"]["unsuffixed"]
-    return str(facts["cuda"]) if re.fullmatch(facts["names"], name) else None
+    return Release.parse(facts["cuda"]) if re.fullmatch(facts["names"], name) else None
 
 
 def pypi_name(conda_name: str) -> str:

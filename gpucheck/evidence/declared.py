@@ -6,123 +6,137 @@ from collections.abc import Iterator
 from gpucheck.data import packages as tables
 from gpucheck.evidence import labels
 from gpucheck.model.gpu_code import CodeGroup, Target
-from gpucheck.model.need import Need, NeedKind, Source
+from gpucheck.model.need import (
+    Backend,
+    DriverFloor,
+    GpuCode,
+    MinArch,
+    Need,
+    RequiresGpu,
+    Runtime,
+    Source,
+    TorchAbi,
+    TorchRelease,
+)
 from gpucheck.model.package import Dependency, Package
-from gpucheck.text import clip, dotted, numbers
+from gpucheck.text import clip
+from gpucheck.values import UNKNOWN_RELEASE, GpuArch, Release
 
 _BUILD_FOLDER = re.compile(r"/(cu\d{3}|cuda\d+\.\d|rocm\d[\d.]*|cpu|xpu)(?=[/-])")
+_DEVICE_WHEEL = re.compile(r"-device-(gfx[0-9a-f]+)$")
 _CONDA_CUDA_LIBRARY = re.compile(
     r"cuda-(cudart|nvrtc|version)|cudatoolkit|pytorch-cuda|libcu(blas|fft|solver|sparse)|cudnn"
 )
+_OLDEST_CUDA = (6,)  # Placeholders that only reserve a name have versions below this.
 
 
 def declared_needs(package: Package) -> list[Need]:
     if tables.in_group(package.name, "not_gpu"):
         return []
-    if tables.is_runtime(package.name, package.ecosystem):
+    if package.is_runtime:
         return [*_own_toolkit(package), *_virtual_packages(package)]
-    found = [*_from_labels(package), *_from_requirements(package), *_virtual_packages(package)]
-    return found + list(_hints(package))
+    return [
+        *_from_name_and_version(package),
+        *_from_address(package),
+        *_from_requirements(package),
+        *_virtual_packages(package),
+        *_hints(package),
+    ]
 
 
-def runtime_cuda(name: str, version: str) -> str | None:
-    """The CUDA that a runtime package stands for, given as much of its version as is known."""
+def runtime_cuda(name: str, version: Release) -> Release | None:
+    """The CUDA that a runtime package stands for, given as much of its version as is known.
+
+    It is empty where the package stands for a CUDA and does not show which, and None where it stands for none.
+    """
     label = labels.in_name(name)
-    suffix = label[1] if label and label[0] is NeedKind.CUDA else None
+    in_name = label.version if label and label.runtime is Runtime.CUDA else None
     if tables.in_group(name, "toolkit_versioned"):
-        own = dotted(numbers(version)[:2])
-        return own if own and (not suffix or own.startswith(suffix)) else suffix or ""
+        return version.series if version and version.is_within(in_name or ()) else in_name or UNKNOWN_RELEASE
     if tables.in_group(name, "major_versioned"):
-        return version.partition(".")[0]
-    return suffix or tables.unsuffixed_cuda(name)
+        return Release(version[:1])
+    return in_name or tables.unsuffixed_cuda(name)
+
+
+def _cuda(version: Release, evidence: str) -> Backend:
+    return Backend(runtime=Runtime.CUDA, version=version, source=Source.METADATA, evidence=evidence)
 
 
 def _own_toolkit(package: Package) -> Iterator[Need]:
-    # Placeholders that only reserve a name have versions below any CUDA.
-    if (cuda := runtime_cuda(package.name, package.version)) and numbers(cuda) >= (6,):
-        yield Need(kind=NeedKind.CUDA, value=cuda, source=Source.METADATA, evidence=package.label)
+    if (cuda := runtime_cuda(package.name, package.release)) and cuda >= _OLDEST_CUDA:
+        yield _cuda(cuda, package.label)
 
 
-def _from_labels(package: Package) -> Iterator[Need]:
+def _from_name_and_version(package: Package) -> Iterator[Need]:
+    local, in_version = package.local_label, f"the version {package.version}"
     if label := labels.in_name(package.name):
-        yield Need(kind=label[0], value=label[1], source=Source.NAME, evidence=f"the name {package.name}")
-    local = package.version.partition("+")[2].lower()
+        yield label.as_need(Source.NAME, f"the name {package.name}")
     if label := labels.in_label(local):
-        yield Need(kind=label[0], value=label[1], source=Source.METADATA, evidence=f"the version {package.version}")
+        yield label.as_need(Source.METADATA, in_version)
     if label := labels.in_label(package.build):
-        yield Need(kind=label[0], value=label[1], source=Source.METADATA, evidence=f"the build {package.build}")
-    if releases := labels.torch_releases(local):
-        version = " or ".join(map(dotted, releases))
-        yield Need(
-            kind=NeedKind.TORCH, value=version, source=Source.METADATA, evidence=f"the version {package.version}"
-        )
-    if abi := re.search(r"cxx11abi(true|false)", local):
-        value = "new" if abi[1] == "true" else "old"
-        yield Need(
-            kind=NeedKind.TORCH_ABI, value=value, source=Source.METADATA, evidence=f"the version {package.version}"
-        )
-    # Vendors that rebuild a known package may say for what in its address alone.
+        yield label.as_need(Source.METADATA, f"the build {package.build}")
+    if readings := labels.torch_releases(local):
+        yield TorchRelease(readings=readings, source=Source.METADATA, evidence=in_version)
+    if abi := labels.cxx_abi(local):
+        yield TorchAbi(abi=abi, source=Source.METADATA, evidence=in_version)
+
+
+def _from_address(package: Package) -> Iterator[Need]:
+    """Vendors that rebuild a known package may say for what in its address alone."""
     artifact = package.artifact
     if artifact and artifact.name.platforms and not artifact.is_local and tables.known(package.name):
         folder = _BUILD_FOLDER.search(artifact.url or "")
         if folder and (label := labels.in_label(folder[1])):
-            yield Need(kind=label[0], value=label[1], source=Source.NAME, evidence=f"{folder[1]} in its address")
+            yield label.as_need(Source.NAME, f"{folder[1]} in its address")
 
 
 def _from_requirements(package: Package) -> Iterator[Need]:
     toolkits = [(cuda, d) for d in package.requires if (cuda := _required_cuda(package, d)) is not None]
     if toolkits:
         # The most exact one; of those, the toolkit itself before one of its libraries.
-        cuda, dependency = max(toolkits, key=lambda pair: (len(numbers(pair[0])), "nvidia" not in pair[1].name))
-        yield Need(kind=NeedKind.CUDA, value=cuda, source=Source.METADATA, evidence=str(dependency))
+        cuda, dependency = max(toolkits, key=lambda pair: (len(pair[0]), "nvidia" not in pair[1].name))
+        yield _cuda(cuda, str(dependency))
     for dependency in package.requires:
         if tables.in_group(dependency.name, "rocm_runtime"):
-            version = dotted(dependency.admitted.series)
-            yield Need(kind=NeedKind.ROCM, value=version, source=Source.METADATA, evidence=str(dependency))
-    devices = {match[1] for d in package.requires if (match := re.search(r"-device-(gfx[0-9a-f]+)$", d.name))}
-    if devices:
-        yield Need(
-            kind=NeedKind.GPU_CODE,
-            value=" ".join(sorted(devices)),
-            source=Source.METADATA,
-            evidence="the device wheels that it requires",
-            code=(CodeGroup(tuple(map(Target, sorted(devices)))),),
-        )
+            version = dependency.admitted.series
+            yield Backend(runtime=Runtime.ROCM, version=version, source=Source.METADATA, evidence=str(dependency))
+    if devices := {match[1] for d in package.requires if (match := _DEVICE_WHEEL.search(d.name))}:
+        groups = (CodeGroup(tuple(map(Target, sorted(devices)))),)
+        yield GpuCode(groups=groups, source=Source.METADATA, evidence="the device wheels that it requires")
 
 
-def _required_cuda(package: Package, dependency: Dependency) -> str | None:
-    name = dependency.name
-    if package.ecosystem == "conda" and not _CONDA_CUDA_LIBRARY.fullmatch(name):
+def _required_cuda(package: Package, dependency: Dependency) -> Release | None:
+    if not tables.is_runtime(dependency.name, package.ecosystem):
         return None
-    if not tables.is_runtime(name, package.ecosystem):
-        return None
-    cuda = runtime_cuda(name, dotted(dependency.admitted.series))
-    return cuda or "" if package.ecosystem == "conda" else cuda
+    if package.ecosystem == "pypi":
+        return runtime_cuda(dependency.name, dependency.admitted.series)
+    if _CONDA_CUDA_LIBRARY.fullmatch(dependency.name):
+        return runtime_cuda(dependency.name, dependency.admitted.series) or UNKNOWN_RELEASE
+    return None
 
 
 def _virtual_packages(package: Package) -> Iterator[Need]:
+    """conda's `__cuda` stands for the driver, and `__cuda_arch` for the GPU."""
     for dependency in package.requires + package.constrains:
-        bound = dependency.admitted.lowest if dependency.name.startswith("__cuda") else ()
-        if dependency.name == "__cuda" and bound:
-            yield Need(kind=NeedKind.DRIVER, value=dotted(bound[:2]), source=Source.METADATA, evidence=str(dependency))
-        if dependency.name == "__cuda_arch" and bound:
-            arch = "sm_{}{}".format(*bound, 0)
-            yield Need(kind=NeedKind.MIN_ARCH, value=arch, source=Source.METADATA, evidence=str(dependency))
+        if dependency.name == "__cuda" and (lowest := dependency.admitted.lowest):
+            yield DriverFloor(cuda=lowest.series, source=Source.METADATA, evidence=str(dependency))
+        if dependency.name == "__cuda_arch" and (lowest := dependency.admitted.lowest):
+            arch = GpuArch.parse("sm_{}{}".format(*lowest, 0))
+            yield MinArch(arch=arch, source=Source.METADATA, evidence=str(dependency))
     if package.depends_on("__cuda") or package.depends_on("__cuda_arch"):
-        yield Need(kind=NeedKind.CUDA, source=Source.METADATA, evidence="it depends on __cuda")
-        yield Need(kind=NeedKind.GPU, source=Source.METADATA, evidence="it depends on __cuda")
+        yield _cuda(UNKNOWN_RELEASE, "it depends on __cuda")
+        yield RequiresGpu(source=Source.METADATA, evidence="it depends on __cuda")
 
 
 def _hints(package: Package) -> Iterator[Need]:
-    def hint(kind: NeedKind, evidence: str, value: str = "") -> Need:
-        return Need(kind=kind, value=value, source=Source.HINT, evidence=clip(evidence, 100))
+    def hint(runtime: Runtime, evidence: str, version: Release = UNKNOWN_RELEASE) -> Need:
+        return Backend(runtime=runtime, version=version, source=Source.HINT, evidence=clip(evidence, 100))
 
-    classifiers = [text for text in package.classifiers if text.startswith("Environment :: GPU :: NVIDIA CUDA")]
-    versions = filter(None, (numbers(text.rpartition(":: ")[2]) for text in classifiers))
-    if classifiers:
-        yield hint(NeedKind.CUDA, "its classifiers", dotted(min(versions, default=())[:1]))
-    for kind, pattern in ((NeedKind.CUDA, "cuda|cudnn|-gpu$"), (NeedKind.ROCM, "rocm")):
+    if classifiers := [text for text in package.classifiers if text.startswith("Environment :: GPU :: NVIDIA CUDA")]:
+        versions = filter(None, (Release.parse(text.rpartition(":: ")[2]) for text in classifiers))
+        yield hint(Runtime.CUDA, "its classifiers", Release(min(versions, default=UNKNOWN_RELEASE)[:1]))
+    for runtime, pattern in ((Runtime.CUDA, "cuda|cudnn|-gpu$"), (Runtime.ROCM, "rocm")):
         if re.search(pattern, package.name):
-            yield hint(kind, f"the name {package.name}")
-        elif re.search(rf"\b(py)?{kind}\b", package.summary, re.IGNORECASE):
-            yield hint(kind, f'its summary, "{package.summary}"')
+            yield hint(runtime, f"the name {package.name}")
+        elif re.search(rf"\b(py)?{runtime}\b", package.summary, re.IGNORECASE):
+            yield hint(runtime, f'its summary, "{package.summary}"')

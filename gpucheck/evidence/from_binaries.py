@@ -7,9 +7,21 @@ from gpucheck.binary import naming
 from gpucheck.data import cuda, libraries
 from gpucheck.evidence import labels
 from gpucheck.model.binary import MINOR_SHARE, Contents, Library
-from gpucheck.model.gpu_code import sorted_targets
-from gpucheck.model.need import Need, NeedKind, Source, Use
-from gpucheck.text import dotted, numbers
+from gpucheck.model.need import (
+    Backend,
+    GpuCode,
+    Need,
+    RequiresGpu,
+    Runtime,
+    SharedLibrary,
+    Source,
+    SymbolVersion,
+    TorchAbi,
+    Use,
+    of_kind,
+)
+from gpucheck.text import numbers
+from gpucheck.values import UNKNOWN_RELEASE, Release, Soname
 
 _DOMINANT_SHARE = 2 / 3
 
@@ -18,54 +30,59 @@ def binary_needs(contents: Contents) -> list[Need]:
     if not contents.inspected:
         return []
     own = [library for library in contents.libraries if not naming.is_vendor(library.path)]
-    variants = naming.alternatives(library.path for library in own) or _by_runtime(own)
-    common = [library for library in own if library.path not in variants]
-    found = list(_needs(common, contents, use_bundled=not variants))
-    for label in dict.fromkeys(label for label in variants.values() if label != "cpu"):
-        members = [library for library in own if variants.get(library.path) == label]
-        needs = list(_needs(members, contents, use_bundled=False))
-        if (named := labels.in_label(label)) and not any(n.kind is named[0] and n.value for n in needs):
-            needs.append(Need(kind=named[0], value=named[1], source=Source.BINARY, evidence=members[0].path))
-        # Whichever alternative is loaded, it is loaded for the GPU.
-        found += (
-            replace(need, variant=label, use=Use.ON_GPU if need.use is Use.ALWAYS else need.use)
-            for need in needs
-            if need.kind is not NeedKind.GPU
-        )
+    label_of = naming.alternatives(library.path for library in own) or _by_runtime(own)
+    common = [library for library in own if library.path not in label_of]
+    found = list(_needs(common, contents, use_bundled=not label_of))
+    for label in dict.fromkeys(label for label in label_of.values() if label != "cpu"):
+        found += _of_alternative(label, [library for library in own if label_of.get(library.path) == label], contents)
     return found
+
+
+def _of_alternative(label: str, members: Sequence[Library], contents: Contents) -> Iterator[Need]:
+    needs = list(_needs(members, contents, use_bundled=False))
+    named = labels.in_label(label)
+    if named and not any(need.runtime is named.runtime and need.version for need in of_kind(needs, Backend)):
+        needs.append(named.as_need(Source.BINARY, members[0].path))
+    for need in needs:
+        # Whichever alternative is loaded, it is loaded for the GPU.
+        if not isinstance(need, RequiresGpu):
+            yield replace(need, alternative=label, use=Use.ON_GPU if need.use is Use.ALWAYS else need.use)
 
 
 def _by_runtime(own: Sequence[Library]) -> dict[str, str]:
     """Libraries for different runtimes cannot share a process, so they are alternatives whatever their names."""
     runtimes = {
-        library.path: f"{need.kind}{need.value.partition('.')[0]}"
+        library.path: f"{need.runtime}{need.version.major}"
         for library in own
         for need in _linked_backends([library])
-        if need.value
+        if need.version
     }
     return runtimes if len(set(runtimes.values())) > 1 else {}
 
 
 def _needs(members: Sequence[Library], contents: Contents, *, use_bundled: bool) -> Iterator[Need]:
     main = _main_gpu_library(members)
-    yield from _backends(members, main, contents if use_bundled else Contents())
+    if built_for := _backend(members, main, contents.libraries if use_bundled else ()):
+        yield built_for
     if main:
-        unread = max((library.size for library in members if not library.complete and not library.code), default=0)
-        is_decisive = main.complete or any(group.is_general for group in main.code)
-        yield Need(
-            kind=NeedKind.GPU_CODE,
-            value=" ".join(dict.fromkeys(t.name for t in sorted_targets({t for g in main.code for t in g.targets}))),
-            source=Source.BINARY,
-            evidence=main.path,
-            confirmed=is_decisive and unread <= main.size * MINOR_SHARE,
-            sampled=not main.complete,
-            code=main.code,
-        )
+        yield _gpu_code(main, members)
     uses = _uses(members, main)
     yield from _libraries(members, uses, contents)
     yield from _symbol_versions(members, uses, contents)
     if linked := next((library for library in members if library.torch_abi), None):
-        yield Need(kind=NeedKind.TORCH_ABI, value=linked.torch_abi or "", source=Source.BINARY, evidence=linked.path)
+        yield TorchAbi(abi="old" if linked.torch_abi == "old" else "new", source=Source.BINARY, evidence=linked.path)
+
+
+def _gpu_code(main: Library, members: Sequence[Library]) -> GpuCode:
+    unread = max((library.size for library in members if not library.complete and not library.code), default=0)
+    is_decisive = main.complete or any(group.is_general for group in main.code)
+    return GpuCode(
+        groups=main.code,
+        source=Source.BINARY,
+        evidence=main.path,
+        confirmed=is_decisive and unread <= main.size * MINOR_SHARE,
+        sampled=not main.complete,
+    )
 
 
 def _main_gpu_library(members: Iterable[Library]) -> Library | None:
@@ -78,55 +95,57 @@ def _main_gpu_library(members: Iterable[Library]) -> Library | None:
     return max(rivals, key=lambda library: (max(group.width for group in library.code), library.size), default=None)
 
 
-def _linked_backends(members: Iterable[Library]) -> Iterator[Need]:
+def _linked_backends(members: Iterable[Library]) -> Iterator[Backend]:
     for library in members:
         for name in library.needed:
-            yield from _backend_of(name, f"{library.path} loads {name}")
+            if label := _runtime_of(Soname.parse(name)):
+                yield label.as_need(Source.BINARY, f"{library.path} loads {name}")
 
 
-def _backend_of(name: str, evidence: str) -> Iterator[Need]:
-    major = libraries.parse(name).major
+def _bundled_backends(bundled: Iterable[Library]) -> Iterator[Backend]:
+    for library in bundled:
+        if naming.is_vendor(library.path) and (label := _runtime_of(Soname.parse(library.basename))):
+            yield label.as_need(Source.BINARY, f"it bundles {library.basename}")
+
+
+def _runtime_of(soname: Soname) -> labels.Label | None:
+    """The runtime that a vendor's library belongs to."""
+    name, major = soname.name, soname.major
     if libraries.belongs(name, "versioned_as_cuda") and major:
         # Up to CUDA 10 the soname of the runtime has the minor too.
-        exact = dotted(numbers(name.partition(".so.")[2])[:2]) if major <= 10 else ""
-        version = exact or (labels.cuda_version(str(major)) if major > 20 else str(major)) or ""
-        yield Need(kind=NeedKind.CUDA, value=version, source=Source.BINARY, evidence=evidence)
-    elif libraries.belongs(name, "hip"):
-        yield Need(kind=NeedKind.ROCM, value=str(major or ""), source=Source.BINARY, evidence=evidence)
-    elif libraries.belongs(name, "xpu"):
-        yield Need(kind=NeedKind.XPU, source=Source.BINARY, evidence=evidence)
-    elif libraries.belongs(name, "cuda") or libraries.parse(name).stem in ("libcuda", "libnvcuda"):
-        yield Need(kind=NeedKind.CUDA, source=Source.BINARY, evidence=evidence)
+        with_minor = Release.parse(name.partition(".so.")[2]).series if major <= 10 else None
+        by_major = labels.cuda_version(str(major)) if major > 20 else Release((major,))
+        return labels.Label(Runtime.CUDA, with_minor or by_major)
+    if libraries.belongs(name, "hip"):
+        return labels.Label(Runtime.ROCM, Release((major,)) if major else UNKNOWN_RELEASE)
+    if libraries.belongs(name, "xpu"):
+        return labels.Label(Runtime.XPU)
+    if libraries.belongs(name, "cuda") or soname.stem in ("libcuda", "libnvcuda"):
+        return labels.Label(Runtime.CUDA)
+    return None
 
 
-def _backends(members: Sequence[Library], main: Library | None, bundled: Contents) -> Iterator[Need]:
-    ordered = sorted(members, key=lambda library: (library is not main, -library.size))
-    found = list(_linked_backends(ordered))
+def _backend(members: Sequence[Library], main: Library | None, bundled: Sequence[Library]) -> Backend | None:
+    """What the libraries are built for: by their device code, what they load, or else what the wheel bundles."""
+    found = list(_linked_backends(sorted(members, key=lambda library: (library is not main, -library.size))))
     if main:
-        targets = [target for group in main.code for target in group.targets]
-        is_cuda = any(target.number for target in targets)
-        newest_isa = max((target.isa for target in targets), default=())
+        compiled = _compiled_for(main)
+        found = [need for need in found if need.runtime is compiled.runtime]
+        linked = next((need for need in found if need.version), None)
         # Old hand-written PTX says little of the toolkit, so a linked runtime overrules it.
-        toolkit = main.toolkit or dotted(cuda.toolkit_of(newest_isa) or ())
-        compiled = Need(
-            kind=NeedKind.CUDA if is_cuda else NeedKind.ROCM,
-            value=toolkit if is_cuda else "",
-            source=Source.BINARY,
-            evidence=main.path,
-            sampled=not main.complete,
-        )
-        runtime = next((need for need in found if need.kind is compiled.kind and need.value), None)
-        agrees = runtime is None or f"{compiled.value}.".startswith(f"{runtime.value}.")
-        found = [compiled if agrees else runtime or compiled, *(need for need in found if need.kind is compiled.kind)]
-    if not any(need.value for need in found):
-        for library in bundled.libraries:
-            found += (
-                _backend_of(library.basename, f"it bundles {library.basename}")
-                if naming.is_vendor(library.path)
-                else ()
-            )
-    if found:
-        yield next((need for need in found if need.value), found[0])
+        if linked is None or compiled.version.is_within(linked.version):
+            found.insert(0, compiled)
+    found += _bundled_backends(bundled)
+    return max(found, key=lambda need: bool(need.version), default=None)
+
+
+def _compiled_for(library: Library) -> Backend:
+    targets = [target for group in library.code for target in group.targets]
+    label = labels.Label(Runtime.ROCM)
+    if any(target.arch.capability for target in targets):
+        by_ptx = cuda.toolkit_of(max(target.isa for target in targets)) or ()
+        label = labels.Label(Runtime.CUDA, Release.parse(library.toolkit) or Release(by_ptx))
+    return replace(label.as_need(Source.BINARY, library.path), sampled=not library.complete)
 
 
 def _uses(members: Sequence[Library], main: Library | None) -> dict[str, Use]:
@@ -177,11 +196,10 @@ def _libraries(members: Sequence[Library], uses: dict[str, Use], contents: Conte
             use = uses.get(name, Use.OPTIONAL)
             if libraries.belongs(name, "driver"):
                 if use is Use.ALWAYS:
-                    yield Need(kind=NeedKind.GPU, source=Source.BINARY, evidence=f"{library.path} loads {name}")
+                    yield RequiresGpu(source=Source.BINARY, evidence=f"{library.path} loads {name}")
             elif not is_dll or libraries.belongs(name, "cuda", "rocm", "torch"):  # Windows has the other DLLs.
-                yield Need(
-                    kind=NeedKind.LIBRARY,
-                    value=name,
+                yield SharedLibrary(
+                    soname=Soname.parse(name),
                     source=Source.BINARY,
                     evidence=library.path,
                     use=use,
@@ -192,7 +210,7 @@ def _libraries(members: Sequence[Library], uses: dict[str, Use], contents: Conte
 
 def _symbol_versions(members: Sequence[Library], uses: dict[str, Use], contents: Contents) -> Iterator[Need]:
     families = ["GLIBC"]
-    if all(libraries.parse(name).stem != "libstdc++" for name in contents.provides):
+    if all(Soname.parse(name).stem != "libstdc++" for name in contents.provides):
         families += ["GLIBCXX", "CXXABI"]
     newest: dict[tuple[str, Use], tuple[tuple[int, ...], str]] = {}
     for library in members:
@@ -203,5 +221,6 @@ def _symbol_versions(members: Sequence[Library], uses: dict[str, Use], contents:
                 newest[key] = max(newest.get(key, ((), "")), (numbers(version), library.path))
     for (family, use), (version_numbers, path) in newest.items():
         if use is Use.ALWAYS or version_numbers > newest.get((family, Use.ALWAYS), ((), ""))[0]:
-            value = f"{family}_{dotted(version_numbers)}"
-            yield Need(kind=NeedKind.SYMBOL_VERSION, value=value, source=Source.BINARY, evidence=path, use=use)
+            yield SymbolVersion(
+                family=family, version=Release(version_numbers), source=Source.BINARY, evidence=path, use=use
+            )

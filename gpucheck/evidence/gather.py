@@ -6,11 +6,11 @@ from typing import NamedTuple
 from gpucheck.data import libraries
 from gpucheck.evidence.inspection import Inspector
 from gpucheck.evidence.needs import with_needs
-from gpucheck.model.finding import Finding, not_checked
 from gpucheck.model.machine import Platform
-from gpucheck.model.need import NeedKind
+from gpucheck.model.need import SharedLibrary, of_kind
 from gpucheck.model.package import Package, by_name, reachable
 from gpucheck.model.problems.base import Problem
+from gpucheck.model.problems.binaries import InspectionOff
 from gpucheck.tasks import parallel
 
 
@@ -18,7 +18,7 @@ class Facts(NamedTuple):
     """Packages with their contents and needs, and the problems of choosing and reading them."""
 
     packages: tuple[Package, ...]
-    problems: tuple[Problem | Finding, ...] = ()
+    problems: tuple[Problem, ...] = ()
 
 
 def gather_facts(packages: Sequence[Package], platform: Platform, inspector: Inspector) -> Facts:
@@ -28,7 +28,7 @@ def gather_facts(packages: Sequence[Package], platform: Platform, inspector: Ins
         packages = parallel(lambda p: inspector.listed(p) if p.name in suppliers else p, packages)
     unread = any(p.needs and not p.contents and p.artifact and p.artifact.name.tags for p in packages)
     if inspector.depth == "never" and unread:
-        problems.append(not_checked("Binaries were not read (--inspect never)."))
+        problems.append(InspectionOff())
     return Facts(tuple(packages), tuple(problems))
 
 
@@ -43,7 +43,5 @@ def _possible_suppliers(packages: Sequence[Package]) -> set[str]:
 
 
 def _needs_unknown_library(package: Package) -> bool:
-    return any(
-        need.kind is NeedKind.LIBRARY and not libraries.belongs(need.value, "cuda", "rocm", "torch")
-        for need in package.needs
-    )
+    needed = of_kind(package.needs, SharedLibrary)
+    return any(not libraries.belongs(need.soname.name, "cuda", "rocm", "torch") for need in needed)

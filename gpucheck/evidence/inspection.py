@@ -13,12 +13,12 @@ from gpucheck.errors import FetchError, Unreadable
 from gpucheck.evidence.declared import declared_needs
 from gpucheck.model.artifact import Artifact, Kind
 from gpucheck.model.binary import Contents
-from gpucheck.model.finding import Finding, fetch_failure, not_checked
-from gpucheck.model.need import NeedKind
+from gpucheck.model.need import Backend, Runtime
 from gpucheck.model.package import Package
+from gpucheck.model.problems.base import FetchFailed, Problem
+from gpucheck.model.problems.binaries import AllowanceSpent, BinariesOffline, BinariesOutOfReach
 from gpucheck.model.request import Depth
 from gpucheck.tasks import Memo, parallel
-from gpucheck.text import size_text
 
 WHEEL_ALLOWANCE = 32 * 10**6
 RUN_ALLOWANCE = 128 * 10**6
@@ -37,7 +37,7 @@ def no_progress(total: int) -> AbstractContextManager[Advance]:
 
 def has_gpu_sign(package: Package) -> bool:
     """In its name, version, classifiers or dependencies."""
-    if any(need.kind is not NeedKind.CPU for need in declared_needs(package)):
+    if any(not isinstance(need, Backend) or need.runtime is not Runtime.CPU for need in declared_needs(package)):
         return True
     if known := known_packages.known(package.name, package.ecosystem):
         return not (known.plugins or known.often_helper)
@@ -54,13 +54,13 @@ class Inspector:
         self._progress = progress
         self._on_disk: Memo[Contents] = Memo()
 
-    def inspect(self, packages: Sequence[Package]) -> tuple[list[Package], list[Finding]]:
-        """The packages with their contents, and findings for those that could not be read."""
+    def inspect(self, packages: Sequence[Package]) -> tuple[list[Package], list[Problem]]:
+        """The packages with their contents, and problems for those that could not be read."""
         if self.depth == "never":
             return list(packages), []
-        findings: list[Finding] = []
+        problems: list[Problem] = []
         candidates = sorted(filter(self._is_candidate, packages), key=lambda p: (not p.requested, len(p.chain)))
-        costs = parallel(lambda package: self._cost(package, findings), candidates)
+        costs = parallel(lambda package: self._cost(package, problems), candidates)
         # Shared out before reading, and whatever the cache holds, so that every run reads the same.
         chosen, left = [], RUN_ALLOWANCE
         for package, cost in zip(candidates, costs, strict=True):
@@ -69,17 +69,16 @@ class Inspector:
             if self._allowance(package) is not None:
                 cost = min(cost + _FOR_METADATA // 4, WHEEL_ALLOWANCE)
                 if cost > left:
-                    limit = f"the run's allowance of {size_text(RUN_ALLOWANCE)} is spent; use --inspect full"
-                    findings.append(not_checked(f"Binaries were not read: {limit}.", package.name))
+                    problems.append(AllowanceSpent(package=package.name, allowance=RUN_ALLOWANCE))
                     continue
                 left -= cost
             chosen.append((package, cost))
         is_full = self.depth == "full"
         with (self._progress if is_full else no_progress)(sum(cost for _, cost in chosen)) as advance:
-            read = parallel(lambda pair: self._read(pair[0], advance, findings), chosen, width=1 if is_full else 4)
+            read = parallel(lambda pair: self._read(pair[0], advance, problems), chosen, width=1 if is_full else 4)
         contents = {id(package): found for (package, _), found in zip(chosen, read, strict=True) if found}
-        findings.sort(key=lambda finding: finding.package or "")
-        return [replace(p, contents=contents[id(p)]) if id(p) in contents else p for p in packages], findings
+        problems.sort(key=lambda problem: problem.package or "")
+        return [replace(p, contents=contents[id(p)]) if id(p) in contents else p for p in packages], problems
 
     def listed(self, package: Package) -> Package:
         """With the names of its libraries, for a package that may supply another's."""
@@ -108,7 +107,7 @@ class Inspector:
         platforms = package.artifact.name.platforms if package.artifact else ()
         return all(platform.startswith("linux_") for platform in platforms) or has_gpu_sign(package)
 
-    def _cost(self, package: Package, findings: list[Finding]) -> int | None:
+    def _cost(self, package: Package, problems: list[Problem]) -> int | None:
         """The bytes of reading it all, or None if it is not to be read."""
         artifact = package.artifact
         if artifact is None or package.installed or artifact.name.kind is Kind.CONDA:
@@ -118,7 +117,7 @@ class Inspector:
             listing = self._listing(artifact)
         except FetchError as error:
             if is_wanted or isinstance(error, Unreadable):
-                findings.append(self._failure(package, error))
+                problems.append(self._failure(package, error))
             return None
         is_named_file = artifact.is_local and package.requested
         return int(listing["cost"]) if is_wanted or is_named_file or listing["gpu_sign"] else None
@@ -140,7 +139,7 @@ class Inspector:
         is_free = package.installed or package.artifact is None or package.artifact.is_local
         return None if is_free or self.depth == "full" else WHEEL_ALLOWANCE - _FOR_METADATA
 
-    def _read(self, package: Package, advance: Advance, findings: list[Finding]) -> Contents | None:
+    def _read(self, package: Package, advance: Advance, problems: list[Problem]) -> Contents | None:
         artifact, allowance = package.artifact, self._allowance(package)
         if artifact is None or package.installed:
             return self._on_disk.get((package.name, package.root), lambda: self._read_installed(package))
@@ -155,7 +154,7 @@ class Inspector:
         try:
             return records.from_json(self._store.remembered("samples" if allowance else "binaries", artifact, work))
         except FetchError as error:
-            findings.append(self._failure(package, error))
+            problems.append(self._failure(package, error))
             return None
 
     def _read_installed(self, package: Package) -> Contents:
@@ -169,13 +168,14 @@ class Inspector:
             cache=self._store.client.cache,
         )
 
-    def _failure(self, package: Package, error: FetchError) -> Finding:
+    def _failure(self, package: Package, error: FetchError) -> Problem:
         if isinstance(error, Unreadable):
-            return fetch_failure(error, package.name)
-        # Without its address, one cause reads the same for every package, and is told once.
-        reason = "this run is offline" if self._store.client.settings.offline else error.reason
-        reason = str(error) if package.artifact and package.artifact.is_local else reason
-        return not_checked(f"Binaries were not read: {reason}.", package.name)
+            return FetchFailed.of(error, package.name)
+        is_local = package.artifact is not None and package.artifact.is_local
+        if self._store.client.settings.offline and not is_local:
+            return BinariesOffline(package=package.name)
+        local_file = error.place if is_local else None
+        return BinariesOutOfReach(package=package.name, reason=error.reason, local_file=local_file)
 
 
 def _is_platform_zip(artifact: Artifact) -> bool:

@@ -10,83 +10,91 @@ from packaging.specifiers import SpecifierSet
 from gpucheck.data.packages import Known, Row
 from gpucheck.model.gpu_code import CodeGroup, Target
 from gpucheck.model.machine import Platform
-from gpucheck.model.need import Need, NeedKind, Source
+from gpucheck.model.need import Backend, GpuCode, MinArch, Need, RequiresGpu, Runtime, RuntimePtx, Source
 from gpucheck.model.package import Package
-from gpucheck.text import dotted, numbers
+from gpucheck.values import GpuArch, Release
+
+
+def table_of(package: Package) -> str:
+    """The evidence of a need that comes from here."""
+    return f"gpucheck's table of {package.name} builds"
 
 
 def default_build(package: Package, known: Known, platform: Platform, *, has_metal: bool) -> Iterator[Need]:
     """What the release on the default index is built for."""
-    if known.rocm_in_version and len(parts := numbers(package.version)) == 4 and parts[3] >= 100:
-        version = ".".join(str(parts[3])[:2])
-        yield Need(kind=NeedKind.ROCM, value=version, source=Source.NAME, evidence=f"the version {package.version}")
+    if known.rocm_in_version and len(package.release) == 4 and package.release[3] >= 100:
+        rocm = Release(map(int, str(package.release[3])[:2]))
+        yield Backend(runtime=Runtime.ROCM, version=rocm, source=Source.NAME, evidence=f"the version {package.version}")
     if (known.metal or has_metal) and (platform.os, platform.arch) == ("macos", "aarch64"):
-        yield Need(kind=NeedKind.METAL, source=Source.METADATA, evidence=f"{known.metal_plugin or 'it'} uses Metal")
-        return
-    if package.ecosystem == "conda":
-        return
-    row = next(_rows(known.builds, package, platform), None)
-    if row is not None:
-        kind = NeedKind.CPU if row.get("cpu") else NeedKind.ROCM if "rocm" in row else NeedKind.CUDA
-        yield _need(package, row, kind, "" if kind is NeedKind.CPU else row[kind], _is_usual_build(package))
+        evidence = f"{known.metal_plugin or 'it'} uses Metal"
+        yield Backend(runtime=Runtime.METAL, source=Source.METADATA, evidence=evidence)
+    elif package.ecosystem == "pypi" and (row := next(matching_rows(known.builds, package, platform), None)):
+        runtime = next(runtime for runtime in Runtime if runtime in row)
+        yield Backend(
+            runtime=runtime,
+            version=Release.parse(None if runtime is Runtime.CPU else row[runtime]),
+            source=Source.TABLE,
+            evidence=table_of(package),
+            confirmed=_is_usual_build(package) and row.get("confirmed", True),
+        )
 
 
-def build_details(package: Package, known: Known, platform: Platform, built_for: Need) -> Iterator[Need]:
+def build_details(package: Package, known: Known, platform: Platform, built_for: Backend) -> Iterator[Need]:
     """What follows from a package's being a CUDA or ROCm build of some version."""
+    evidence = table_of(package)
     if known.needs_gpu:
-        yield _need(package, {}, NeedKind.GPU)
+        yield RequiresGpu(source=Source.TABLE, evidence=evidence)
     if known.runtime_ptx:
-        yield _need(package, {}, NeedKind.RUNTIME_PTX)
-    firm = built_for.is_firm and _is_usual_build(package)
-    is_conda = package.ecosystem == "conda"
-    if row := next((r for r in _rows(known.floors, package, platform) if _is_for(r, built_for)), None):
-        yield _need(package, row, NeedKind.MIN_ARCH, f"sm_{row['arch']}", built_for.is_firm)
-    rows = (row for row in _rows(known.code, package, platform) if row.get("conda", False) == is_conda)
-    if row := next((row for row in rows if _is_for(row, built_for)), None):
-        names = f"{row['targets']} {row.get('maybe', '')}".split()
-        targets = tuple(Target(re.sub(r"^(?=\d)", "sm_", name).replace("ptx", "compute_")) for name in names)
-        value = " ".join(target.name for target in targets)
-        yield _need(package, row, NeedKind.GPU_CODE, value, firm, (CodeGroup(targets),))
+        yield RuntimePtx(source=Source.TABLE, evidence=evidence)
+    if row := next(matching_rows(known.floors, package, platform, built_for), None):
+        confirmed = built_for.is_certain and row.get("confirmed", True)
+        yield MinArch(
+            arch=GpuArch.parse(f"sm_{row['arch']}"), source=Source.TABLE, evidence=evidence, confirmed=confirmed
+        )
+    rows = matching_rows(known.code, package, platform, built_for)
+    if row := next((row for row in rows if row.get("conda", False) == (package.ecosystem == "conda")), None):
+        confirmed = built_for.is_certain and _is_usual_build(package) and row.get("confirmed", True)
+        yield GpuCode(groups=(_targets(row),), source=Source.TABLE, evidence=evidence, confirmed=confirmed)
 
 
-def _need(
-    package: Package, row: Row, kind: NeedKind, value: str = "", firm: bool = True, code: tuple[CodeGroup, ...] = ()
-) -> Need:
-    return Need(
-        kind=kind,
-        value=value,
-        source=Source.TABLE,
-        evidence=f"gpucheck's table of {package.name} builds",
-        confirmed=firm and row.get("confirmed", True),
-        code=code,
+def matching_rows(
+    rows: Sequence[Row], package: Package, platform: Platform, built_for: Backend | None = None
+) -> Iterator[Row]:
+    """The rows for this name, release and platform, and for this runtime if one is given."""
+    for row in rows:
+        is_for_name = row.get("name", package.name) == package.name
+        is_for_platform = fnmatchcase(f"{platform.os}-{platform.arch}", row.get("on", "*"))
+        if is_for_name and is_for_platform and _is_for_release(row, package) and _is_for_runtime(row, built_for):
+            yield row
+
+
+def _is_for_release(row: Row, package: Package) -> bool:
+    return "versions" not in row or (bool(package.release) and str(package.release) in _specifier(row["versions"]))
+
+
+def _is_for_runtime(row: Row, built_for: Backend | None) -> bool:
+    if built_for is None or ("cuda" not in row and "rocm" not in row):
+        return True
+    return any(built_for.version.is_within(Release.parse(version)) for version in row.get(built_for.runtime, ()))
+
+
+def _targets(row: Row) -> CodeGroup:
+    """The table spells them `86`, `ptx86` and `gfx90a`."""
+    names = f"{row['targets']} {row.get('maybe', '')}".split()
+    return CodeGroup(
+        tuple(Target(f"sm_{name}" if name[0].isdigit() else name.replace("ptx", "compute_")) for name in names)
     )
 
 
 def _is_usual_build(package: Package) -> bool:
-    """The table is of the makers' own builds. Someone else's shows by a commit label, or by a build number
-    together with a bare Linux tag."""
-    local = package.version.partition("+")[2]
-    if local and not re.fullmatch(r"cpu.*|cu\d+|rocm\d+(\.\d+){0,2}", local):
+    """Whether it is the makers' own build, which is what the table describes.
+
+    Someone else's shows by a commit label, or by a build number together with a bare Linux tag.
+    """
+    if package.local_label and not re.fullmatch(r"cpu.*|cu\d+|rocm\d+(\.\d+){0,2}", package.local_label):
         return False
     name = package.artifact.name if package.artifact else None
     return not (name and name.build and all(platform.startswith("linux_") for platform in name.platforms))
-
-
-def _rows(rows: Sequence[Row], package: Package, platform: Platform) -> Iterator[Row]:
-    release = dotted(numbers(package.version))
-    for row in rows:
-        if (
-            row.get("name", package.name) == package.name
-            and fnmatchcase(f"{platform.os}-{platform.arch}", row.get("on", "*"))
-            and ("versions" not in row or (release and _specifier(row["versions"]).contains(release)))
-        ):
-            yield row
-
-
-def _is_for(row: Row, built_for: Need) -> bool:
-    if "cuda" not in row and "rocm" not in row:
-        return True
-    return any(f"{built_for.value}.".startswith(f"{v}.") or not v for v in row.get(built_for.kind, ()))
 
 
 @cache

@@ -5,7 +5,7 @@ from itertools import islice
 
 from gpucheck.errors import GpucheckError
 from gpucheck.evaluate import Evaluator
-from gpucheck.fixes import other_machine, other_packages, vendor_index, versions
+from gpucheck.fixes import conda_pins, missing_libraries, other_machine, siblings, vendor_index, versions
 from gpucheck.fixes.case import Case
 from gpucheck.model.finding import Verdict
 from gpucheck.model.plan import (
@@ -19,9 +19,9 @@ MAX_BYTES = 128 * 10**6
 log = logging.getLogger("gpucheck")
 _KINDS = (
     versions.other_versions,
-    other_packages.siblings,
-    other_packages.missing_runtime,
-    other_packages.conda_pins,
+    siblings.sibling_builds,
+    missing_libraries.add_suppliers,
+    conda_pins.conda_pins,
     vendor_index.pytorch_build,
     other_machine.newer_driver,
     other_machine.other_python,
@@ -33,7 +33,7 @@ def fixes_for(evaluator: Evaluator, plan: Plan, result: Result, *, may_fetch: bo
     if not case.faults or result.verdict is Verdict.UNKNOWN:
         return ()
     found: list[Fix] = []
-    with evaluator.context.client.limited(requests=MAX_REQUESTS * may_fetch, size=MAX_BYTES):
+    with evaluator.context.client.limited(requests=MAX_REQUESTS if may_fetch else 0, size=MAX_BYTES):
         for kind in _KINDS:
             if len(found) < MAX_FIXES:
                 try:

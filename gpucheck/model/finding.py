@@ -54,8 +54,8 @@ class Severity(StrEnum):
         return ("error", "warning", "note").index(self)
 
 
-def error_if(firm: bool) -> Severity:
-    return Severity.ERROR if firm else Severity.WARNING
+def error_if(certain: bool) -> Severity:
+    return Severity.ERROR if certain else Severity.WARNING
 
 
 class Verdict(StrEnum):
@@ -94,6 +94,11 @@ class Finding:
     def __post_init__(self) -> None:
         object.__setattr__(self, "message", redact(self.message))
         object.__setattr__(self, "evidence", tuple(map(redact, self.evidence)))
+
+    @property
+    def packages(self) -> tuple[str, ...]:
+        """Its own package, and those that it stands for."""
+        return (self.package, *self.also) if self.package else self.also
 
     @property
     def blocks(self) -> bool:

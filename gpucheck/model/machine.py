@@ -4,12 +4,15 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from gpucheck.data import cuda
 from gpucheck.text import dotted
+from gpucheck.values import GpuArch, Release
 
 MACHINE_SCHEMA = 1
 Vendor = Literal["nvidia", "amd", "apple", "intel"]
 Os = Literal["linux", "macos", "windows", "other"]
 OS_NAMES = {"linux": "Linux", "macos": "macOS", "windows": "Windows", "other": "another OS"}
+VENDOR_NAMES = {"nvidia": "NVIDIA", "amd": "AMD", "apple": "Apple", "intel": "Intel"}
 _NEWEST_PATCH = 99
 _WINDOWS_TAGS = {"x86_64": "win_amd64", "i686": "win32", "aarch64": "win_arm64"}
 
@@ -87,10 +90,13 @@ class Gpu:
 
     @property
     def label(self) -> str:
-        vendor = {"nvidia": "NVIDIA", "amd": "AMD"}.get(self.vendor, self.vendor.title())
         if self.name and self.arch:
             return f"{self.name} ({self.arch})"
-        return self.name or self.arch or f"{vendor} GPU"
+        return self.name or self.arch or f"{VENDOR_NAMES[self.vendor]} GPU"
+
+    @property
+    def architecture(self) -> GpuArch | None:
+        return GpuArch.parse(self.arch) if self.arch else None
 
     def to_json(self) -> dict[str, Any]:
         optional = {
@@ -103,7 +109,10 @@ class Gpu:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Machine:
-    """Everything that a verdict depends on. A machine file holds one."""
+    """Everything that a verdict depends on. A machine file holds one.
+
+    Its versions are text, as people and files spell them. Rules compare the `*_release` values.
+    """
 
     python: Python
     platform: Platform
@@ -128,3 +137,39 @@ class Machine:
         """The GPUs that count for a vendor: an integrated one only if there is no discrete card."""
         gpus = tuple(gpu for gpu in self.gpus or () if gpu.vendor == vendor)
         return tuple(gpu for gpu in gpus if not gpu.integrated) or gpus
+
+    @property
+    def cards(self) -> tuple[Gpu, ...]:
+        """The discrete NVIDIA and AMD GPUs."""
+        return tuple(gpu for gpu in self.gpus or () if gpu.vendor in ("nvidia", "amd") and not gpu.integrated)
+
+    @property
+    def capabilities(self) -> list[int]:
+        """Those of the NVIDIA GPUs whose architecture is known, the lowest first."""
+        return sorted(gpu.architecture.capability for gpu in self.gpus_of("nvidia") if gpu.architecture)
+
+    @property
+    def cuda_release(self) -> Release:
+        return Release.parse(self.cuda)
+
+    @property
+    def driver_release(self) -> Release:
+        return Release.parse(self.driver)
+
+    @property
+    def rocm_release(self) -> Release:
+        return Release.parse(self.rocm)
+
+    @property
+    def is_jetson(self) -> bool:
+        return bool(self.jetson) or any(cuda.is_tegra(gpu.arch) for gpu in self.gpus or ())
+
+    @property
+    def is_driver_known(self) -> bool:
+        return bool(self.cuda or (self.driver and not self.is_jetson))
+
+    def driver_floor(self, toolkit: tuple[int, ...]) -> str | None:
+        """The oldest driver that runs a toolkit's code here. None on Jetson, whose drivers are numbered otherwise."""
+        if self.is_jetson:
+            return None
+        return cuda.driver_floor(toolkit, windows=self.platform.os == "windows" or self.wsl)

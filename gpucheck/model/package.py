@@ -1,9 +1,11 @@
 """One package of an install. An index, a channel, a lock file and an environment all yield these."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections import defaultdict, deque
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
+from gpucheck.data import packages as tables
 from gpucheck.model.artifact import Artifact
 from gpucheck.model.binary import Contents
 from gpucheck.model.finding import Finding
@@ -11,9 +13,12 @@ from gpucheck.model.location import Location
 from gpucheck.model.need import Need
 from gpucheck.model.problems.base import Problem
 from gpucheck.model.versions import Admitted, admitted_by_conda, admitted_by_pip
+from gpucheck.values import Release
 
 
 class Dependency(NamedTuple):
+    """A package that another one requires."""
+
     name: str
     specifier: str = ""
     extras: frozenset[str] = frozenset()
@@ -39,7 +44,7 @@ class CondaDependency(Dependency):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Package:
-    """Each stage of a check returns a copy with more filled in."""
+    """One release, in one of its builds. Each stage of a check returns a copy with more filled in."""
 
     name: str
     version: str
@@ -67,6 +72,30 @@ class Package:
     @property
     def label(self) -> str:
         return f"{self.name} {self.version}".strip()
+
+    @property
+    def release(self) -> Release:
+        return Release.parse(self.version)
+
+    @property
+    def local_label(self) -> str:
+        """What follows the `+` of its version, such as `cu128`."""
+        return self.version.partition("+")[2].lower()
+
+    @property
+    def known(self) -> tables.Known | None:
+        """What our table says of it."""
+        return tables.known(self.name, self.ecosystem)
+
+    @property
+    def is_runtime(self) -> bool:
+        """Whether it is a vendor's runtime, such as cuBLAS, which is there for another package's sake."""
+        return tables.is_runtime(self.name, self.ecosystem)
+
+    @property
+    def extends(self) -> str:
+        """The framework that our table says it is an add-on of, if any."""
+        return self.known.extends if self.known else ""
 
     def depends_on(self, name: str) -> bool:
         return any(dependency.name == name for dependency in self.requires)
@@ -104,3 +133,33 @@ def reachable(start: str, packages: Mapping[str, Package]) -> set[str]:
 
 def by_name(packages: Iterable[Package]) -> dict[str, Package]:
     return {package.name: package for package in packages}
+
+
+def torch_in(packages: Mapping[str, Package]) -> Package | None:
+    return packages.get("torch") or packages.get("pytorch")
+
+
+def with_chains(packages: Sequence[Package]) -> list[Package]:
+    """Each package with its dependents, and the shortest way to it from one that the user asked for."""
+    dependents: dict[str, list[str]] = defaultdict(list)
+    for package in packages:
+        for name in {dependency.name for dependency in package.requires} - {package.name}:
+            dependents[name].append(package.name)
+    install = by_name(packages)
+    chains: dict[str, tuple[str, ...]] = {}
+    _add_chains([package.name for package in packages if package.requested], install, chains)
+    _add_chains([package.name for package in packages if not dependents[package.name]], install, chains)
+    return [
+        replace(p, required_by=tuple(sorted(dependents[p.name])), chain=chains.get(p.name, (p.name,))) for p in packages
+    ]
+
+
+def _add_chains(roots: list[str], install: Mapping[str, Package], chains: dict[str, tuple[str, ...]]) -> None:
+    pending = deque(root for root in roots if root not in chains)
+    chains |= {name: (name,) for name in pending}
+    while pending:
+        name = pending.popleft()
+        for dependency in install[name].requires:
+            if dependency.name in install and dependency.name not in chains:
+                chains[dependency.name] = (*chains[name], dependency.name)
+                pending.append(dependency.name)

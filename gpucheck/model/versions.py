@@ -8,6 +8,7 @@ from typing import NamedTuple
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from gpucheck.text import dotted, numbers
+from gpucheck.values import UNKNOWN_RELEASE, Release
 
 _BEYOND_ANY = 10**9
 
@@ -15,8 +16,8 @@ _BEYOND_ANY = 10**9
 class Admitted(NamedTuple):
     """What the versions that a specifier admits have in common."""
 
-    lowest: tuple[int, ...] = ()  # empty where there is no lower bound
-    series: tuple[int, ...] = ()  # as much of major.minor as they share: (12, 8) for `==12.8.*`, (12,) for `~=12.1`
+    lowest: Release = UNKNOWN_RELEASE  # empty where there is no lower bound
+    series: Release = UNKNOWN_RELEASE  # as much of major.minor as they share: 12.8 for `==12.8.*`, 12 for `~=12.1`
 
 
 @lru_cache(maxsize=4096)
@@ -58,7 +59,7 @@ def _probed(named: Iterable[str], admits: Callable[[str], bool]) -> Admitted:
         return Admitted()
     first, last = (*admitted[0], 0)[:2], (*admitted[-1], 0)[:2]
     series = next(first[:length] for length in (2, 1, 0) if first[:length] == last[:length])
-    return Admitted(admitted[0], series)
+    return Admitted(Release(admitted[0]), Release(series))
 
 
 def _successors(release: tuple[int, ...]) -> Iterable[tuple[int, ...]]:

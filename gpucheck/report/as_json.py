@@ -46,14 +46,14 @@ def _package(package: Package) -> dict[str, Any]:
 
 def _need(need: Need) -> dict[str, Any]:
     return {
-        "kind": str(need.kind),
+        "kind": need.kind,
         "value": need.value or None,
         "source": need.source.name.lower(),
         "evidence": redact(need.evidence),
         "use": str(need.use),
-        "variant": need.variant,
+        "variant": need.alternative,
         "sampled": need.sampled,
-        "confirmed": need.is_firm,
+        "confirmed": need.is_certain,
     }
 
 

@@ -1,32 +1,15 @@
 """The phrases that the text, Markdown and GitHub reports share."""
 
 from collections import Counter
-from collections.abc import Iterator
-from typing import NamedTuple
 
-from gpucheck.model.finding import Code, Finding, Severity, Verdict
+from gpucheck.model.finding import Finding, Severity, Verdict
 from gpucheck.model.machine import Machine
-from gpucheck.model.need import NeedKind, of_kind
 from gpucheck.model.package import Package
 from gpucheck.model.report import Fix, Result
-from gpucheck.rules import driver, kernel_fit
-from gpucheck.rules.build_on_machine import runtime_text
-from gpucheck.rules.compatibility import wheel
-from gpucheck.rules.run import best_build
-from gpucheck.text import counted, dotted, listed, size_text
+from gpucheck.text import counted, listed, size_text
 
 VERDICT_MARKS = {Verdict.COMPATIBLE: "✓", Verdict.INCOMPATIBLE: "✗", Verdict.NEEDS_BUILD: "!", Verdict.UNKNOWN: "?"}
 SEVERITY_MARKS = {Severity.ERROR: "✗", Severity.WARNING: "!", Severity.NOTE: "·"}
-
-
-class Row(NamedTuple):
-    """One need beside what the machine has, and the findings that it stands for."""
-
-    label: str
-    needs: str
-    has: str
-    codes: tuple[Code, ...]
-    is_known: bool = True
 
 
 def headline(result: Result) -> str:
@@ -119,47 +102,3 @@ def reason(result: Result) -> str:
     if result.gpu_use == "unknown" and result.verdict is not Verdict.INCOMPATIBLE:
         reasons.append("GPU not checked")
     return ", ".join(dict.fromkeys(reasons))
-
-
-def rows(package: Package, result: Result) -> Iterator[Row]:
-    machine, artifact = result.machine, package.artifact
-    if artifact:
-        python = wheel.describe_python(artifact)
-        if package.ecosystem == "conda":
-            python = next((d.specifier for d in package.requires if d.name == "python"), "") or "any"
-            python = package.version if package.name == "python" else python
-        has_abi = machine.python.label if machine.python.free_threaded else dotted(machine.python.version)
-        yield Row("Python", python, has_abi, (Code.PYTHON_VERSION, Code.PYTHON_ABI))
-        yield Row(
-            "Platform",
-            wheel.describe_platform(artifact.name),
-            machine.platform.label,
-            (Code.OS, Code.CPU_ARCH, Code.LIBC),
-        )
-    subject, _ = best_build(package, result.install, machine)
-    built_for = subject.built_for
-    if built_for is None:
-        return
-    if built_for.kind is NeedKind.CUDA and built_for.value and (subject.gpus or machine.gpus is None):
-        floor = driver.driver_floor(built_for.value, machine)
-        needs = f"CUDA {dotted(driver.lowest_cuda(built_for.value))}" + (f", driver {floor}+" if floor else "")
-        yield Row(
-            "Driver",
-            needs,
-            driver_text(machine) or "unknown",
-            (Code.DRIVER_TOO_OLD, Code.PTX_TOO_NEW),
-            bool(machine.cuda),
-        )
-    if built_for.kind is NeedKind.ROCM and not driver.brings_rocm(subject) and (subject.gpus or machine.rocm):
-        yield Row("ROCm", runtime_text(built_for), machine.rocm or "unknown", (Code.ROCM_VERSION,), bool(machine.rocm))
-    code = next(iter(of_kind(subject.needs, NeedKind.GPU_CODE)), None)
-    needs = kernel_fit.summary(code.code) if code else f"built for {runtime_text(built_for)}"
-    arches = ", ".join(dict.fromkeys(gpu.arch for gpu in subject.gpus if gpu.arch))
-    is_known = bool(arches) or (machine.gpus is not None and built_for.kind in (NeedKind.CPU, NeedKind.METAL))
-    yield Row(
-        "GPU",
-        needs,
-        arches or gpus_text(machine),
-        (Code.GPU_ARCH, Code.NO_GPU, Code.CPU_ONLY, Code.DRIVER_BROKEN),
-        is_known,
-    )

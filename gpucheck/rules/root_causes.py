@@ -1,43 +1,22 @@
-"""One root cause is one finding: links packages into chains, and folds findings that share a cause."""
+"""One root cause is one finding: places each finding in the install, and folds those that share a cause."""
 
-from collections import defaultdict, deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import islice
 
-from gpucheck.data import packages as tables
+from gpucheck.data.packages import pypi_name
 from gpucheck.model.finding import UNKNOWN_CODES, Code, Finding
-from gpucheck.model.package import Package, by_name, reachable
+from gpucheck.model.package import Package, reachable
 
 # One machine fault, or one index, explains these for any package, related or not.
 _SHARED_BY_ALL = UNKNOWN_CODES | {Code.DRIVER_BROKEN}
-_MAX_SPEAKERS = 20  # of one cause, that later findings are compared with; more would be quadratic
-
-
-def with_chains(packages: Sequence[Package]) -> list[Package]:
-    """Each package with its dependents, and the shortest way to it from one that the user asked for."""
-    install = by_name(packages)
-    dependents: dict[str, list[str]] = defaultdict(list)
-    for package in packages:
-        for name in {dependency.name for dependency in package.requires} - {package.name}:
-            dependents[name].append(package.name)
-    chains: dict[str, tuple[str, ...]] = {}
-    for roots in ([p for p in packages if p.requested], [p for p in packages if not dependents[p.name]]):
-        pending = deque(root.name for root in roots if root.name not in chains)
-        chains |= {name: (name,) for name in pending}
-        while pending:
-            name = pending.popleft()
-            for dependency in install[name].requires:
-                if dependency.name in install and dependency.name not in chains:
-                    chains[dependency.name] = (*chains[name], dependency.name)
-                    pending.append(dependency.name)
-    return [
-        replace(p, required_by=tuple(sorted(dependents[p.name])), chain=chains.get(p.name, (p.name,))) for p in packages
-    ]
+_MAX_LEADS = 20  # of one cause, that later findings are compared with; more would be quadratic
 
 
 def located(finding: Finding, install: Mapping[str, Package]) -> Finding:
+    """The finding with the chain to its package, and the nearest place in the user's files."""
     if finding.package is None:
         return finding
     if package := install.get(finding.package):
@@ -49,49 +28,73 @@ def located(finding: Finding, install: Mapping[str, Package]) -> Finding:
     return replace(finding, chain=chain, location=finding.location or next(filter(None, places), None))
 
 
-def folded(findings: Iterable[Finding], install: Mapping[str, Package]) -> list[Finding]:
-    pulled_in = cache(lambda name: reachable(name, install))
+def folded(findings: Sequence[Finding], install: Mapping[str, Package]) -> tuple[Finding, ...]:
+    """One lead finding for each cause, naming the other packages in `also`; the gravest first.
 
-    def is_runtime(finding: Finding) -> bool:
-        package = install.get(finding.package or "")
-        return package is not None and tables.is_runtime(package.name, package.ecosystem)
+    Ignoring a lead also ignores what follows from it: the same finding on its runtime packages and dependents.
+    """
+    folding = _Folding(install)
+    shown = folding.fold(replace(finding, ignored=False) for finding in findings)
+    ignored = {(finding.code, finding.package) for finding in findings if finding.ignored}
+    if not ignored:
+        return shown
+    for lead in [lead for lead in shown if (lead.code, lead.package) in ignored]:
+        ignored |= {(lead.code, name) for name in lead.also if folding.follows_from(name, lead.package)}
+    return folding.fold(replace(finding, ignored=(finding.code, finding.package) in ignored) for finding in findings)
 
-    def claim(finding: Finding) -> tuple[object, ...]:
-        """Who speaks for a cause: the gravest, a package before its runtime, a known one before the rest."""
-        package = install.get(finding.package or "")
+
+class _Folding:
+    """Decides which finding of a cause leads, and which others it stands for."""
+
+    def __init__(self, install: Mapping[str, Package]) -> None:
+        self._install = install
+        self._pulled_in = cache(lambda name: reachable(name, install))
+
+    def fold(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
+        by_cause: dict[Hashable, list[Finding]] = defaultdict(list)
+        for finding in dict.fromkeys(findings):
+            by_cause[finding if finding.cause is None else (finding.code, finding.cause, finding.ignored)].append(
+                finding
+            )
+        leads = [lead for group in by_cause.values() for lead in self._leads(group)]
+        return tuple(sorted(leads, key=lambda finding: (finding.ignored, finding.severity.rank)))
+
+    def follows_from(self, name: str, origin: str | None) -> bool:
+        package = self._install.get(name)
+        return package is not None and (package.is_runtime or origin in self._pulled_in(name))
+
+    def _leads(self, group: list[Finding]) -> list[Finding]:
+        if len(group) == 1:
+            return group
+        also: dict[Finding, list[str]] = {}
+        for finding in sorted(group, key=self._precedence):
+            able = (lead for lead in islice(also, _MAX_LEADS) if self._stands_for(lead, finding))
+            lead = min(able, key=lambda lead: finding.package not in self._pulled_in(lead.package), default=None)
+            if lead is None:
+                also[finding] = []
+            elif finding.package and finding.package != lead.package:
+                also[lead].append(finding.package)
+        return [replace(lead, also=tuple(dict.fromkeys(names))) for lead, names in also.items()]
+
+    def _precedence(self, finding: Finding) -> tuple[int, bool, bool, int]:
+        """The gravest leads, then a package before its runtime, then a framework before what builds on it."""
+        package = self._install.get(finding.package or "")
         if package is None:
             return finding.severity.rank, False, True, 0
-        known = tables.known(package.name, package.ecosystem)
-        depth = (
-            len(package.chain) if package.ecosystem == "conda" or is_runtime(finding) else len(pulled_in(package.name))
-        )
-        return finding.severity.rank, is_runtime(finding), known is None or known.follows, depth
+        is_framework = package.known is not None and not package.extends
+        by_chain = package.ecosystem == "conda" or package.is_runtime
+        depth = len(package.chain) if by_chain else len(self._pulled_in(package.name))
+        return finding.severity.rank, package.is_runtime, not is_framework, depth
 
-    def speaks_for(kept: Finding, other: Finding) -> bool:
-        one, another = kept.package or "", other.package or ""
-        if other.code in _SHARED_BY_ALL or is_runtime(other) or one == another:
+    def _stands_for(self, lead: Finding, finding: Finding) -> bool:
+        if finding.code in _SHARED_BY_ALL or finding.package == lead.package:
             return True
-        if one not in install or another not in install:
+        host, package = self._install.get(lead.package or ""), self._install.get(finding.package or "")
+        if package and package.is_runtime:
+            return True
+        if host is None or package is None:
             return False
-        known = tables.known(another, install[another].ecosystem)
-        # A lock file without edges does not say that torchvision goes with torch.
-        follows_torch = known is not None and known.follows and one in ("torch", "pytorch") and another != "jaxlib"
-        if follows_torch or (other.code is Code.CPU_ONLY and not install[another].requested):
+        # A lock file without edges does not say that torchvision goes with torch; our table does.
+        if package.extends == pypi_name(host.name) or (finding.code is Code.CPU_ONLY and not package.requested):
             return True
-        return another in pulled_in(one) or one in pulled_in(another)
-
-    causes: dict[object, list[Finding]] = defaultdict(list)
-    for finding in dict.fromkeys(findings):
-        causes[(finding.code, finding.cause, finding.ignored) if finding.cause else id(finding)].append(finding)
-    result = []
-    for group in causes.values():
-        speakers: dict[Finding, list[str]] = {}
-        for finding in sorted(group, key=claim) if len(group) > 1 else group:
-            able = (kept for kept in islice(speakers, _MAX_SPEAKERS) if speaks_for(kept, finding))
-            speaker = min(able, key=lambda kept: finding.package not in pulled_in(kept.package), default=None)
-            if speaker is None:
-                speakers[finding] = []
-            elif finding.package and finding.package != speaker.package:
-                speakers[speaker].append(finding.package)
-        result += [replace(finding, also=tuple(dict.fromkeys(also))) for finding, also in speakers.items()]
-    return sorted(result, key=lambda finding: (finding.ignored, finding.severity.rank))
+        return package.name in self._pulled_in(host.name) or host.name in self._pulled_in(package.name)

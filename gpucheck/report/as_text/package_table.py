@@ -12,7 +12,7 @@ from gpucheck.model.report import Result
 from gpucheck.report import wording
 from gpucheck.report.as_text.findings import tagged
 from gpucheck.report.as_text.layout import LABEL_WIDTH, MARK_STYLES, Layout, Line
-from gpucheck.report.wording import Row, rows
+from gpucheck.report.rows import Row, rows
 
 _CODES_WITHOUT_TABLE = UNKNOWN_CODES | {Code.NOT_FOUND, Code.CONFLICT}
 

@@ -11,7 +11,6 @@ from gpucheck.report import wording
 from gpucheck.report.as_text import package_table
 from gpucheck.report.as_text.findings import fix_lines, in_brief, in_full
 from gpucheck.report.as_text.layout import Layout, Line
-from gpucheck.rules.build_on_machine import evidence_text
 from gpucheck.text import listed
 
 
@@ -109,7 +108,7 @@ def _origin(package: Package) -> str:
 
 def _need_text(need: Need) -> str:
     """`cuda 13.0: metadata, nvidia-cuda-runtime==13.0.1`."""
-    variant = f"[{need.variant}] " if need.variant else ""
+    variant = f"[{need.alternative}] " if need.alternative else ""
     use = "" if need.use == "always" else f" ({need.use})"
-    text = f"{variant}{need.kind} {need.value}{use}: {need.source.name.lower()}, {evidence_text(need)}"
+    text = f"{variant}{need.kind} {need.value}{use}: {need.source.name.lower()}, {need.qualified_evidence}"
     return text.replace(" :", ":")  # Some kinds have no value.

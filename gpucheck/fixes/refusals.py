@@ -1,0 +1,62 @@
+"""The files that a search for other versions refuses, because they are known to fail."""
+
+from dataclasses import replace
+
+from gpucheck.evidence.needs import needs_of
+from gpucheck.fixes.case import Case
+from gpucheck.model.artifact import Kind
+from gpucheck.model.finding import GPU_CODES, Code
+from gpucheck.model.need import backend
+from gpucheck.model.package import Package
+from gpucheck.model.report import Result
+from gpucheck.rules.run import best_build
+from gpucheck.values import Release
+
+_FAULTS_OF_A_RELEASE = GPU_CODES | {Code.MISSING_LIBRARY, Code.TORCH_ABI, Code.LIBC, Code.YANKED, Code.CPU_ONLY}
+
+
+class Refusals:
+    """A veto for the resolver. It refuses a file by its metadata at once, and by its binaries once they were read."""
+
+    def __init__(self, case: Case, *, cuda_major: int | None = None, torch: Release | None = None) -> None:
+        """With `cuda_major`, builds for any other are refused too; with `torch`, its other releases."""
+        self._case = case
+        self._torch = torch
+        self._cuda_major = cuda_major
+        self._releases: set[str] = set()
+        self._sdists_of: set[str] = set()
+        self._by_metadata: dict[str, bool] = {}
+
+    def __call__(self, package: Package) -> bool:
+        if package.artifact and package.artifact.name.kind is Kind.SDIST and package.name in self._sdists_of:
+            return True
+        if self._torch and package.name == "torch" and package.release.series != self._torch:
+            return True
+        if package.label not in self._by_metadata:
+            self._by_metadata[package.label] = self._fails_by_metadata(package)
+        return package.label in self._releases or self._by_metadata[package.label]
+
+    def learn(self, result: Result) -> bool:
+        """Refuse what fails in a result. Return False if it shows nothing new."""
+        before = len(self._releases) + len(self._sdists_of)
+        for finding in result.findings:
+            package = result.install.get(finding.package or "")
+            if package is None or not package.fits or not finding.blocks:
+                continue
+            if finding.buildable:
+                self._sdists_of.add(package.name)
+            elif finding.code in _FAULTS_OF_A_RELEASE or (finding.code is Code.MIXED_CUDA and not self._cuda_major):
+                self._releases.add(package.label)
+        return len(self._releases) + len(self._sdists_of) > before
+
+    def _fails_by_metadata(self, package: Package) -> bool:
+        machine, gate = self._case.machine, self._case.evaluator.gate
+        needs = needs_of(package, machine.platform, {})
+        if not needs:
+            return False
+        built_for = backend(needs)
+        if self._cuda_major and built_for and built_for.cuda.major not in (None, self._cuda_major):
+            return True
+        _, findings = best_build(replace(package, needs=needs), {}, machine)
+        about_gpu = (replace(finding, chain=(package.name,)) for finding in findings if finding.code in GPU_CODES)
+        return any(gate.applied_to(finding, {}).blocks for finding in about_gpu)
