@@ -1,1 +1,1 @@
-"""Turn targets and files into what the user wants installed."""
+"""Readers of targets and files. Each returns a frozen `Declared`, and their sum becomes the plan."""

@@ -1,88 +1,69 @@
-"""What every reader of an input file shares."""
+"""What a reader is given: a file, and the options of the run."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from gpucheck.errors import InputError
-from gpucheck.inputs.draft import Draft
-from gpucheck.model.artifact import Artifact
 from gpucheck.model.location import Location
 from gpucheck.model.request import Request
-from gpucheck.net.urls import file_name, to_url
-from gpucheck.parsing import as_text
-from gpucheck.pypi import metadata
-from gpucheck.pypi.candidates import artifact_at
-from gpucheck.pypi.filenames import parse_filename
-from gpucheck.text import clip
+from gpucheck.net.urls import is_remote
+from gpucheck.parsing import Table, decode, line_of, read_text
 
 
-@dataclass(slots=True)
-class Reading:
-    """The state of reading all inputs of a run."""
+class InputFile(NamedTuple):
+    """One of the user's files."""
+
+    path: str  # as the user gave it: a path, a URL or `-`
+    text: str
+
+    @property
+    def name(self) -> str:
+        return Path(self.path).name
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.path).parent
+
+    def at(self, *spellings: str) -> Location:
+        """Return the place of the first of the spellings that the file holds, else the file as a whole."""
+        return Location(self.path, line_of(self.text, *spellings))
+
+
+class ReadContext(NamedTuple):
+    """The options of the run, and the means to download a file."""
 
     request: Request
     fetch: Callable[[str], bytes]
-    wanted: Draft = field(default_factory=Draft)
-    parts: dict[str, set[str]] = field(default_factory=lambda: {"extra": set(), "group": set(), "environment": set()})
-    open_files: list[str] = field(default_factory=list)  # the chain of includes
-    empty_files: list[str] = field(default_factory=list)
-    folders_read: set[tuple[Path, frozenset[str]]] = field(default_factory=set)
 
-    def chosen(self, kind: str, offered: Iterable[str]) -> set[str]:
-        """Of the extras, groups or environments that a file offers, those that the user asked for."""
-        names = set(map(canonicalize_name, offered))
-        self.parts[kind] |= names
-        return self.asked(kind) & names
+    @property
+    def extras(self) -> frozenset[str]:
+        """The names that `--extra` gives."""
+        return _comma_separated(self.request.extra)
 
-    def asked(self, kind: str) -> set[str]:
-        request = self.request
-        texts = {"extra": request.extra, "group": request.group, "environment": (request.environment or "",)}[kind]
-        return {canonicalize_name(name.strip()) for text in texts for name in text.split(",") if name.strip()}
+    @property
+    def groups(self) -> frozenset[str]:
+        """The names that `--group` gives."""
+        return _comma_separated(self.request.group)
 
+    @property
+    def environments(self) -> frozenset[str]:
+        """The name that `--environment` gives, if any."""
+        return _comma_separated([self.request.environment or ""])
 
-def requirement(text: str, place: Location | None) -> Requirement:
-    try:
-        return metadata.requirement(text.strip())
-    except ValueError as error:
-        cause = str(error).partition("\n")[0]
-        if "=" in text and not any(sign in text for sign in ("==", ">=", "<=", "~=", "!=")):
-            cause = "pip's operator is ==; for a conda spec, add --conda"
-        raise InputError(
-            f"{f'{place}: ' if place else ''}{clip(text.strip(), 80)!r} is not a valid requirement ({cause})"
-        ) from None
+    def open(self, path: str) -> InputFile:
+        return InputFile(path, decode(self.fetch(path), path) if is_remote(path) else read_text(path))
 
 
-def locked_file(entry: dict[str, Any], project: str, folder: Path) -> Artifact | None:
-    """A file as any lock file lists it. None for a kind that no installer takes."""
-    place = entry.get("url") or entry.get("path")
-    url = to_url(as_text(place), folder) if place else None
-    text = as_text(entry.get("name") or entry.get("file") or entry.get("filename") or file_name(url or ""))
-    name = parse_filename(text, project)
-    if name is None or name.project != project:
-        unusual = artifact_at(url, project) if url else None
-        name = unusual.name if unusual else None
-    algorithm, _, digest = as_text(entry.get("hash", "")).partition(":")
-    size = entry.get("size")
-    if name is None:
-        return None
-    return Artifact(
-        name=name,
-        url=url.partition("#")[0] if url else None,
-        size=size if type(size) is int and size > 0 else None,
-        hashes={algorithm: digest}
-        if digest
-        else {key: as_text(value) for key, value in entry.get("hashes", {}).items()},
-    )
+def normalized(names: Iterable[str]) -> tuple[str, ...]:
+    """Return the names of packages, extras or groups in their normal form, each once."""
+    return tuple(dict.fromkeys(map(canonicalize_name, names)))
 
 
-def check_version(found: object, newest: int, path: str, kind: str) -> None:
-    major = str(found).partition(".")[0]
-    if not major.isdecimal():
-        raise InputError(f"{path}: not a valid {kind}: it states no format version")
-    if int(major) > newest:
-        raise InputError(f"{path}: {kind} format {found} is newer than gpucheck, which reads up to {newest}")
+def by_normal_name(table: Table) -> Table:
+    return {canonicalize_name(name): value for name, value in table.items()}
+
+
+def _comma_separated(values: Iterable[str]) -> frozenset[str]:
+    return frozenset(normalized(name.strip() for value in values for name in value.split(",") if name.strip()))

@@ -1,98 +1,119 @@
-"""Tells input files apart, by name and content, and hands each to its reader."""
+"""Tells input files apart, by name and content, and hands each to its reader.
+
+A reader is imported when its format comes, which keeps start-up short.
+"""
 
 import re
-from pathlib import Path
+from typing import Literal
 
 from gpucheck.errors import InputError
 from gpucheck.inputs import requirements
-from gpucheck.inputs.context import Reading
+from gpucheck.inputs.context import InputFile, ReadContext
+from gpucheck.inputs.declared import Declared
 from gpucheck.net.urls import is_remote
-from gpucheck.parsing import parse_json, parse_toml, parse_yaml
+from gpucheck.parsing import Table, parse_json, parse_toml, parse_yaml
 
-_TOML_NAME = re.compile(r".*\.toml|(uv|poetry|pdm)\.lock|.*\.py\.lock|pipfile")
-_YAML_NAME = re.compile(r".*\.ya?ml|pixi\.lock")
 _REFUSED = {
     "setup.py": "gpucheck runs no package code; give a pyproject.toml, a requirements file or a built wheel",
     "setup.cfg": "this format is not read; give a pyproject.toml, a requirements file or a built wheel",
     "pixi.toml": "a pixi manifest is not read; give the pixi.lock beside it",
 }
+_TOML_NAME = r".*\.toml|(uv|poetry|pdm)\.lock|.*\.py\.lock|pipfile"
+_YAML_NAME = r".*\.ya?ml|pixi\.lock"
+_TOML_LINE = r"(?m)^(\[\[?[a-z][\w.-]*\]\]?\s*$|lock-version *=)"
+_YAML_LINE = r"(?m)^(dependencies|environments|package):"
+_CONDA_LIST_LINE = r"(?mi)^[ \t]*@EXPLICIT\s*$|^# \$ conda create"
 
 
-def read(path: str, text: str, reading: Reading) -> None:
-    name = Path(path).name.lower()
-    if name in _REFUSED:
-        raise InputError(f"{path}: {_REFUSED[name]}")
-    is_toml = _TOML_NAME.fullmatch(name) or re.search(
-        r"^(\[\[?[a-z][\w.-]*\]\]?\s*$|lock-version *=)", text, re.MULTILINE
-    )
-    is_yaml = _YAML_NAME.fullmatch(name) or re.search(r"^(dependencies|environments|package):", text, re.MULTILINE)
-    is_json = name == "pipfile.lock" or text.lstrip().startswith("{")
-    is_conda_list = re.search(r"^\s*@EXPLICIT\s*$|^# \$ conda create", text, re.MULTILINE | re.IGNORECASE)
-    if is_remote(path) and (is_toml or is_yaml or is_json or is_conda_list):
-        raise InputError(f"{path}: only a requirements file is read from a URL; download this one first")
-    if is_conda_list or (not (is_toml or is_yaml or is_json) and (reading.request.conda or reading.request.channel)):
-        from gpucheck.inputs import conda_files
+def read(file: InputFile, context: ReadContext) -> Declared:
+    """Return what a file of any format declares."""
+    if reason := _REFUSED.get(file.name.lower()):
+        raise InputError(f"{file.path}: {reason}")
+    syntax = _syntax(file)
+    if syntax != "lines" and is_remote(file.path):
+        raise InputError(f"{file.path}: only a requirements file is read from a URL; download this one first")
+    match syntax:
+        case "json":
+            return _read_json(file, context)
+        case "toml":
+            return _read_toml(file, context)
+        case "yaml":
+            return _read_yaml(file, context)
+    if syntax == "conda list" or context.request.conda or context.request.channel:
+        from gpucheck.inputs import conda_list
 
-        conda_files.read_list(path, text, reading)
-    elif is_json and not _YAML_NAME.fullmatch(name):
-        _read_json(path, text, reading)
-    elif is_toml and not _YAML_NAME.fullmatch(name):
-        _read_toml(path, text, reading)
-    elif is_yaml:
-        _read_yaml(path, text, reading)
-    else:
-        wanted = reading.wanted
-        before = len(wanted.entries) + len(wanted.notes)
-        requirements.read_file(path, reading, text=text)
-        if len(wanted.entries) + len(wanted.notes) == before:
-            reading.empty_files.append(path)
+        return conda_list.read(file)
+    declared = requirements.read(file, context)
+    return declared if declared.requirements or declared.problems else declared._replace(empty_files=(file.path,))
 
 
-def _read_json(path: str, text: str, reading: Reading) -> None:
-    from gpucheck.inputs import python_locks
-
-    document = parse_json(text, path)
-    if isinstance(document, dict) and "platform" in document and "_meta" not in document:
-        raise InputError(f"{path}: this looks like a machine file; give it with --machine")
-    if not isinstance(document, dict) or "_meta" not in document:
-        raise InputError(f"{path}:1: this JSON is neither a Pipfile.lock nor saved index metadata")
-    python_locks.read_pipfile_lock(path, text, document, reading)
-
-
-def _read_toml(path: str, text: str, reading: Reading) -> None:
-    from gpucheck.inputs import pipfile, pyproject, python_locks, uv_lock
-
-    document = parse_toml(text, path)
-    about = document.get("metadata")
-    keys = about.keys() if isinstance(about, dict) else set()
-    name = Path(path).name.lower()
-    if "lock-version" in document or name.startswith("pylock."):
-        reader = python_locks.read_pylock
-    elif "lock_version" in keys or name == "pdm.lock":
-        reader = python_locks.read_pdm
-    elif "content-hash" in keys or "lock-version" in keys or name == "poetry.lock":
-        reader = python_locks.read_poetry
-    elif ("package" in document and "version" in document) or name == "uv.lock":
-        reader = uv_lock.read
-    elif name == "pipfile" or document.keys() >= {"source", "packages"}:
-        reader = pipfile.read
-    else:
-        reader = pyproject.read
-    reader(path, text, document, reading)
+def _syntax(file: InputFile) -> Literal["conda list", "yaml", "json", "toml", "lines"]:
+    name = file.name.lower()
+    if re.search(_CONDA_LIST_LINE, file.text):
+        return "conda list"
+    if re.fullmatch(_YAML_NAME, name):
+        return "yaml"
+    if name == "pipfile.lock" or file.text.lstrip().startswith("{"):
+        return "json"
+    if re.fullmatch(_TOML_NAME, name) or re.search(_TOML_LINE, file.text):
+        return "toml"
+    return "yaml" if re.search(_YAML_LINE, file.text) else "lines"
 
 
-def _read_yaml(path: str, text: str, reading: Reading) -> None:
-    from gpucheck.inputs import conda_files
+def _read_json(file: InputFile, context: ReadContext) -> Declared:
+    from gpucheck.inputs.locks import pipenv
 
-    document = parse_yaml(text, path)
-    readers = {
-        "environments": conda_files.read_pixi,
-        "package": conda_files.read_conda_lock,
-        "dependencies": conda_files.read_environment,
-    }
-    reader = next((readers[key] for key in readers if isinstance(document, dict) and key in document), None)
-    if reader is None:
-        raise InputError(
-            f"{path}:1: this YAML has no dependencies; expected an environment.yml, conda-lock.yml or pixi.lock"
-        )
-    reader(path, text, document, reading)
+    match document := parse_json(file.text, file.path):
+        case {"_meta": _}:
+            return pipenv.read(file, document, context)
+        case {"platform": _}:
+            raise InputError(f"{file.path}: this looks like a machine file; give it with --machine")
+    raise InputError(f"{file.path}:1: this JSON is neither a Pipfile.lock nor saved index metadata")
+
+
+def _read_toml(file: InputFile, context: ReadContext) -> Declared:
+    document = parse_toml(file.text, file.path)
+    match _toml_format(file.name.lower(), document):
+        case "pylock.toml":
+            from gpucheck.inputs.locks.pylock import read
+        case "pdm.lock":
+            from gpucheck.inputs.locks.pdm import read
+        case "poetry.lock":
+            from gpucheck.inputs.locks.poetry import read
+        case "uv.lock":
+            from gpucheck.inputs.locks.uv import read
+        case "pipfile":
+            from gpucheck.inputs.projects.pipfile import read
+        case _:
+            from gpucheck.inputs.projects.pyproject import read
+    return read(file, document, context)
+
+
+def _toml_format(name: str, document: Table) -> str:
+    """Return the usual name of a file with this content. A file that shows nothing goes by its own name."""
+    match document:
+        case {"lock-version": _}:
+            return "pylock.toml"
+        case {"metadata": {"lock_version": _}}:
+            return "pdm.lock"
+        case {"metadata": {"content-hash": _} | {"lock-version": _}}:
+            return "poetry.lock"
+        case {"package": _, "version": _}:
+            return "uv.lock"
+        case {"source": _, "packages": _}:
+            return "pipfile"
+    return "pylock.toml" if name.startswith("pylock.") else name
+
+
+def _read_yaml(file: InputFile, context: ReadContext) -> Declared:
+    match document := parse_yaml(file.text, file.path):
+        case {"environments": _}:
+            from gpucheck.inputs.locks.pixi import read
+        case {"package": _}:
+            from gpucheck.inputs.locks.conda_lock import read
+        case {"dependencies": _}:
+            from gpucheck.inputs.environment_file import read
+        case _:
+            expected = "expected an environment.yml, conda-lock.yml or pixi.lock"
+            raise InputError(f"{file.path}:1: this YAML has no dependencies; {expected}")
+    return read(file, document, context)

@@ -1,119 +1,114 @@
-"""Reads requirements and constraints files, in pip's grammar."""
+"""Reads requirements and constraints files, with the files that they include."""
 
 import os
 import re
-import shlex
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import urljoin
 
 from gpucheck.errors import InputError
 from gpucheck.inputs import requirement_line
-from gpucheck.inputs.context import Reading
+from gpucheck.inputs import requirements_syntax as syntax
+from gpucheck.inputs.context import InputFile, ReadContext
+from gpucheck.inputs.declared import Declared, merged
 from gpucheck.model.location import Location
 from gpucheck.net.urls import is_remote, is_url, to_path, to_url
-from gpucheck.parsing import decode, read_text
 from gpucheck.text import clip
 
 MAX_INCLUDE_DEPTH = 50
-_SHORT = {
-    "r": "requirement",
-    "c": "constraint",
-    "e": "editable",
-    "i": "index-url",
-    "f": "find-links",
-    "C": "config-settings",
-}
-_LISTS_OF_NAMES = ("no-binary", "only-binary", "all-releases", "only-final")  # pip obeys these wherever they stand
-_INDEX_VALUES = ("index-url", "extra-index-url", "find-links", "trusted-host", *_LISTS_OF_NAMES)
-_INDEX_FLAGS = ("no-index", "pre", "prefer-binary")
-_PER_REQUIREMENT = ("hash", "config-settings", "global-option", "install-option")
-_WITH_VALUE = ("requirement", "constraint", "editable", "use-feature", *_INDEX_VALUES, *_PER_REQUIREMENT)
-_ALL = (*_WITH_VALUE, *_INDEX_FLAGS, "require-hashes", "no-require-hashes")
 
 
-def read_file(place: str, reading: Reading, *, as_constraints: bool = False, text: str | None = None) -> None:
-    identity = place if is_url(place) or place == "-" else os.path.realpath(place)
-    reading.open_files.append(identity)
-    if text is None:
-        text = decode(reading.fetch(place), place) if is_remote(place) else read_text(place)
-    read_lines(logical_lines(text), place, reading, as_constraints=as_constraints)
-    reading.open_files.pop()
+def read(file: InputFile, context: ReadContext, *, as_constraints: bool = False) -> Declared:
+    return _Reader(context, as_constraints).file(file)
 
 
-def logical_lines(text: str) -> Iterator[tuple[int, str]]:
-    """Continuations joined, then comments cut, then variables expanded; each with its first line's number."""
-    pending: list[str] = []
-    lines = [*text.split("\n"), ""]
-    for number, line in enumerate(lines, 1):
-        is_comment = line.lstrip().startswith("#")
-        if line.rstrip().endswith("\\") and not is_comment:
-            pending.append(line.rstrip().removesuffix("\\"))
-            continue
-        whole = re.sub(r"(^|\s)#.*", "", "".join([*pending, f" {line}" if is_comment else line])).strip()
-        if whole:
-            yield (number - len(pending), re.sub(r"\$\{([A-Z0-9_]+)\}", lambda m: os.environ.get(m[1]) or m[0], whole))
-        pending = []
+def read_lines(lines: Iterable[tuple[int, str]], path: str, context: ReadContext) -> Declared:
+    """Read logical lines that stand in a file of another format."""
+    return _Reader(context).lines(lines, path)
 
 
-def read_lines(lines: Iterable[tuple[int, str]], file: str, reading: Reading, *, as_constraints: bool = False) -> None:
-    wanted = reading.wanted
-    entries = wanted.constraints if as_constraints else wanted.entries
-    for number, line in lines:
-        place = Location("<stdin>" if file == "-" else file, number)
-        start = re.search(r"(?:^|\s)-", line)
-        text, options = (line[: start.start()], _options(line[start.start() :], place)) if start else (line, [])
+class _Reader(NamedTuple):
+    """The reader of one file in a chain of includes."""
+
+    context: ReadContext
+    as_constraints: bool = False
+    open_files: tuple[str, ...] = ()
+
+    def file(self, file: InputFile) -> Declared:
+        inside = self._replace(open_files=(*self.open_files, _identity(file.path)))
+        return inside.lines(syntax.logical_lines(file.text), "<stdin>" if file.path == "-" else file.path)
+
+    def lines(self, lines: Iterable[tuple[int, str]], path: str) -> Declared:
+        return merged(part for number, line in lines for part in self._line(line, Location(path, number)))
+
+    def _line(self, line: str, place: Location) -> Iterator[Declared]:
+        text, options = syntax.split(line, place)
         if text:
-            wanted.index_options += (option for option in options if option[0] in _LISTS_OF_NAMES)
-            if stray := [f"--{name}" for name, _ in options if name not in _PER_REQUIREMENT + _LISTS_OF_NAMES]:
-                if reading.request.installer == "uv":
-                    raise InputError(f"{place}: {stray[0]} has to stand on a line of its own")
-                from gpucheck.model.problems.inputs import StrayOptions
-
-                wanted.notes.append(StrayOptions(options=tuple(stray), location=place))
+            yield self._options_of_requirement(options, place)
             hashes = frozenset(_hash(value, place) for name, value in options if name == "hash")
-            entries += requirement_line.read(text, reading, place, hashes)
-            continue
-        for name, value in options:
-            if name in ("requirement", "constraint"):
-                _include(value, place, reading, as_constraints=name == "constraint")
-            elif name == "editable":
-                entries += requirement_line.read(
-                    value if "@" in value or requirement_line.is_reference(value) else f"./{value}", reading, place
-                )
-            elif name in ("index-url", "extra-index-url", "find-links"):
-                wanted.index_options.append((name, _beside(value, place, must_exist=True)))
-            elif name in _INDEX_VALUES + _INDEX_FLAGS:
-                wanted.index_options.append((name, value))
-            elif name.endswith("require-hashes"):
-                wanted.require_hashes = name == "require-hashes"
-            elif name == "hash":
-                raise InputError(f"{place}: --hash follows no requirement; is a backslash missing above?")
-
-
-def _options(text: str, place: Location) -> list[tuple[str, str]]:
-    try:
-        # shlex is slow, lock-like files have thousands of hashes, and it would eat the backslashes of a path.
-        words = shlex.split(text.replace("\\", "\\\\")) if "'" in text or '"' in text else text.split()
-    except ValueError as error:
-        raise InputError(f"{place}: its options cannot be read ({str(error).lower()})") from None
-    options = []
-    while words:
-        word = words.pop(0)
-        if word.startswith("--"):
-            given, equals, value = word[2:].partition("=")
-            names = [given.lower()] if given.lower() in _ALL else [name for name in _ALL if name.startswith(given)]
+            yield self._requirement(text, place, hashes)
         else:
-            equals = value = word[2:]
-            names = [_SHORT[word[1]]] if word.startswith("-") and word[1:2] in _SHORT else []
-        if len(names) != 1:
-            raise InputError(f"{place}: {clip(word, 60)} is not an option of requirements files")
-        if names[0] in _WITH_VALUE and not equals:
-            if not words:
-                raise InputError(f"{place}: {word} needs a value")
-            value = words.pop(0)
-        options.append((names[0], value))
-    return options
+            yield from (self._option(name, value, place) for name, value in options)
+
+    def _requirement(self, text: str, place: Location, hashes: frozenset[str] = frozenset()) -> Declared:
+        declared = requirement_line.read(text, self.context, place, hashes)
+        if self.as_constraints:
+            return declared._replace(requirements=(), constraints=declared.requirements)
+        return declared
+
+    def _options_of_requirement(self, options: list[syntax.Option], place: Location) -> Declared:
+        declared = Declared(index_options=tuple(option for option in options if option[0] in syntax.PACKAGE_LISTS))
+        stray = tuple(f"--{name}" for name, _ in options if name not in syntax.PER_REQUIREMENT + syntax.PACKAGE_LISTS)
+        if not stray:
+            return declared
+        if self.context.request.installer == "uv":
+            raise InputError(f"{place}: {stray[0]} has to stand on a line of its own")
+        from gpucheck.model.problems.inputs import StrayOptions
+
+        return declared._replace(problems=(StrayOptions(options=stray, location=place),))
+
+    def _option(self, name: str, value: str, place: Location) -> Declared:
+        """Read an option on a line without a requirement."""
+        match name:
+            case "requirement" | "constraint":
+                included = self.context.open(self._included(value, place))
+                return self._replace(as_constraints=name == "constraint").file(included)
+            case "editable":
+                is_bare_folder = "@" not in value and not requirement_line.is_reference(value)
+                return self._requirement(f"./{value}" if is_bare_folder else value, place)
+            case "require-hashes" | "no-require-hashes":
+                return Declared(require_hashes=name == "require-hashes")
+            case "hash":
+                raise InputError(f"{place}: --hash follows no requirement; is a backslash missing above?")
+        if name in syntax.INDEX_PLACES:
+            return Declared(index_options=((name, _index_url(value, place)),))
+        if name in ("trusted-host", *syntax.PACKAGE_LISTS, *syntax.INDEX_FLAGS):
+            return Declared(index_options=((name, value),))
+        return Declared()
+
+    def _included(self, target: str, place: Location) -> str:
+        """Return the path or URL of a file to include."""
+        target = re.sub(r"^file:(?![/\\])", "", target)  # As environment files long spelled a relative path.
+        url = _beside(target, place)
+        if is_remote(url):
+            path = url
+        elif is_url(target):
+            path = str(to_path(url))
+        else:
+            path = os.path.normpath(Path(place.file).parent / target)
+        if _identity(path) in self.open_files:
+            raise InputError(f"{place}: an include cycle: {target} is already being read")
+        if len(self.open_files) > MAX_INCLUDE_DEPTH:
+            raise InputError(f"{place}: includes are nested more than {MAX_INCLUDE_DEPTH} deep")
+        if not is_remote(url) and not os.path.exists(path):  # noqa: PTH110  # Path's raises on an absurd name.
+            raise InputError(f"{place}: {path}: No such file or directory")
+        return path
+
+
+def _identity(path: str) -> str:
+    """Return what is equal for two spellings of one file."""
+    return path if is_url(path) or path == "-" else os.path.realpath(path)
 
 
 def _hash(value: str, place: Location) -> str:
@@ -122,35 +117,21 @@ def _hash(value: str, place: Location) -> str:
     return value.lower()
 
 
-def _beside(target: str, place: Location, *, must_exist: bool = False) -> str:
-    """As a URL, relative to the file that names it."""
-    requirement_line.check_url(target, place)
-    if is_remote(place.file):
-        try:
-            url = urljoin(place.file, target)
-        except ValueError:
-            url = ""
-        if not is_remote(url):
-            raise InputError(f"{place}: a remote file may name only web addresses")
-        return url
-    url = to_url(target, Path(place.file).parent)
-    return to_url(target) if must_exist and not is_url(target) and not to_path(url).exists() else url
-
-
-def _include(target: str, place: Location, reading: Reading, *, as_constraints: bool) -> None:
-    target = re.sub(r"^file:(?![/\\])", "", target)  # As environment files long spelled a relative path.
+def _index_url(target: str, place: Location) -> str:
+    """pip looks for a folder beside the file that names it, and then in the working folder."""
     url = _beside(target, place)
-    file = (
-        url
-        if is_remote(url)
-        else str(to_path(url))
-        if is_url(target)
-        else os.path.normpath(Path(place.file).parent / target)
-    )
-    if (file if is_remote(url) else os.path.realpath(file)) in reading.open_files:
-        raise InputError(f"{place}: an include cycle: {target} is already being read")
-    if len(reading.open_files) > MAX_INCLUDE_DEPTH:
-        raise InputError(f"{place}: includes are nested more than {MAX_INCLUDE_DEPTH} deep")
-    if not is_remote(url) and not os.path.exists(file):  # noqa: PTH110  # Path's raises on an absurd name.
-        raise InputError(f"{place}: {file}: No such file or directory")
-    read_file(file, reading, as_constraints=as_constraints)
+    return url if is_url(target) or is_remote(url) or to_path(url).exists() else to_url(target)
+
+
+def _beside(target: str, place: Location) -> str:
+    """Return a target as a URL, relative to the file that names it."""
+    requirement_line.check_url(target, place)
+    if not is_remote(place.file):
+        return to_url(target, Path(place.file).parent)
+    try:
+        url = urljoin(place.file, target)
+    except ValueError:
+        url = ""
+    if not is_remote(url):
+        raise InputError(f"{place}: a remote file may name only web addresses")
+    return url

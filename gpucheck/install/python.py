@@ -39,14 +39,14 @@ def _with_pinned(machine: Machine, pin: str) -> Machine:
 def _choices(machine: Machine, ranges: Sequence[PythonRange]) -> Iterator[Machine]:
     """The Python at hand, then the newest of each minor, then a patch release that a range names."""
     yield machine
-    lowest = (admitted_by_pip(allowed.specifier).lowest for allowed in ranges)
+    lowest = (admitted_by_pip(specifier).lowest for allowed in ranges for specifier in allowed.any_of)
     for version in (*KNOWN_PYTHONS, *(version for version in lowest if len(version) == 3)):
         yield with_python(machine, version)
 
 
 def _refusals(ranges: Sequence[PythonRange], machine: Machine) -> tuple[PythonRefused, ...]:
     return tuple(
-        PythonRefused(required=allowed.specifier, python=machine.python.version, location=allowed.location)
+        PythonRefused(required=" || ".join(allowed.any_of), python=machine.python.version, location=allowed.location)
         for allowed in ranges
-        if not python_satisfies(machine.python, allowed.specifier)
+        if not any(python_satisfies(machine.python, specifier) for specifier in allowed.any_of)
     )

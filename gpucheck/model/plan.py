@@ -13,7 +13,7 @@ from gpucheck.model.sources import Sources
 class PythonRange(NamedTuple):
     """The Pythons that a project or lock file allows, and where it says so."""
 
-    specifier: str
+    any_of: tuple[str, ...]  # specifiers; Poetry's `||` makes several
     location: Location
 
 

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from gpucheck.model.location import Location
@@ -15,6 +16,7 @@ class UserRequirement(NamedTuple):
     location: Location | None = None
     hashes: frozenset[str] = frozenset()  # each as `sha256:…`
     of_folder: bool = False  # a local project requires it, so a fix may not loosen it
+    any_of: tuple[SpecifierSet, ...] = ()  # Poetry's `||`: a version must also meet one of these
 
     @property
     def name(self) -> str:

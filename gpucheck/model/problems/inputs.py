@@ -66,3 +66,19 @@ class SubdirNotLocked(Failure):
     locked: tuple[str, ...]
     subdir: str
     differs_in: MachinePart
+
+
+@dataclass(frozen=True, kw_only=True)
+class NothingSelected(Problem):
+    """No package of a lock file applies. These are the extras and groups that would select some."""
+
+    path: str
+    extras: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class RefusedLockName(Problem):
+    """A pylock.toml has a name under which installers do not take it."""
+
+    name: str

@@ -10,13 +10,15 @@ from gpucheck.model.problems.inputs import (
     LockNotUsed,
     MachineNotCovered,
     NoDependencies,
+    NothingSelected,
     ProjectNotBuilt,
+    RefusedLockName,
     StaleLock,
     StrayOptions,
     SubdirNotLocked,
     TakenAsName,
 )
-from gpucheck.rules.problems.base import error, explain, not_checked
+from gpucheck.rules.problems.base import error, explain, not_checked, warning
 from gpucheck.text import clip, listed
 
 _CODES = {"os": Code.OS, "cpu": Code.CPU_ARCH, "python": Code.PYTHON_VERSION}
@@ -73,6 +75,24 @@ def _machine_not_covered(problem: MachineNotCovered, machine: Machine) -> Iterat
 def _subdir_not_locked(problem: SubdirNotLocked, machine: Machine) -> Iterator[Finding]:
     message = f"{_file_name(problem.path)} is locked for {listed(problem.locked)}, and the machine is {problem.subdir}."
     yield error(problem, _CODES[problem.differs_in], message)
+
+
+@explain.register
+def _nothing_selected(problem: NothingSelected, machine: Machine) -> Iterator[Finding]:
+    options = [*(f"--group {name}" for name in problem.groups), *(f"--extra {name}" for name in problem.extras)]
+    message = f"Nothing in {_file_name(problem.path)} is selected, so nothing would be installed."
+    if options:
+        message += f" Choose from it with {listed(options, 20, 'or')}."
+    yield warning(problem, Code.NOT_CHECKED, message)
+
+
+@explain.register
+def _refused_lock_name(problem: RefusedLockName, machine: Machine) -> Iterator[Finding]:
+    message = (
+        f"pip and uv do not take a lock file named {problem.name}. "
+        "Name it pylock.toml, or pylock.NAME.toml with no dot in NAME."
+    )
+    yield warning(problem, Code.NOT_CHECKED, message)
 
 
 def _file_name(path: str) -> str:

@@ -5,17 +5,16 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from packaging.utils import canonicalize_name
-
+from gpucheck.config.configuration import is_switched_on
 from gpucheck.errors import InputError
-from gpucheck.inputs.context import Reading
-from gpucheck.parsing import as_texts, expecting, parse_toml, read_text
+from gpucheck.inputs.context import ReadContext, normalized
+from gpucheck.inputs.declared import Declared
+from gpucheck.parsing import Table, as_texts, expecting, parse_toml, read_text
 
 
-def members(root: Path, settings: dict[str, Any]) -> list[Path]:
-    """`settings` is the root's `[tool.uv]`."""
+def members(root: Path, settings: Table) -> list[Path]:
+    """Return the folders of a workspace's members. `settings` is the root's `[tool.uv]`."""
 
     def matching(key: str) -> set[Path]:
         patterns = (pattern.rstrip("/") for pattern in as_texts(settings.get("workspace", {}).get(key)))
@@ -26,7 +25,7 @@ def members(root: Path, settings: dict[str, Any]) -> list[Path]:
 
 
 def root_of(folder: Path) -> Path | None:
-    """The pyproject.toml of the workspace that a project is a member of."""
+    """Return the pyproject.toml of the workspace that a project is a member of."""
     folder = folder.resolve()
     for path in filter(Path.is_file, (parent / "pyproject.toml" for parent in folder.parents)):
         # The user did not name this file, so a fault in it is not theirs to mend.
@@ -36,22 +35,22 @@ def root_of(folder: Path) -> Path | None:
     return None
 
 
-def default_groups(document: dict[str, Any], offered: Iterable[str], reading: Reading) -> set[str]:
-    """Those that `uv sync` installs unasked."""
-    if reading.request.no_default_groups or _is_set("UV_NO_DEFAULT_GROUPS"):
+def default_groups(document: Table, offered: Iterable[str], context: ReadContext) -> set[str]:
+    """Return the groups that `uv sync` installs unasked."""
+    if context.request.no_default_groups or is_switched_on("UV_NO_DEFAULT_GROUPS"):
         return set()
-    offered = set(offered) - ({"dev"} if _is_set("UV_NO_DEV") else set())
+    groups = set(offered)
+    if is_switched_on("UV_NO_DEV"):
+        groups.discard("dev")
     named = document.get("tool", {}).get("uv", {}).get("default-groups", ["dev"])
-    return set(offered) if named == "all" else set(offered) & set(map(canonicalize_name, as_texts(named)))
+    return groups if named == "all" else groups.intersection(normalized(as_texts(named)))
 
 
-def _is_set(variable: str) -> bool:
-    return os.environ.get(variable, "").lower() in ("1", "true", "yes", "on")
-
-
-def use_python(folder: Path, reading: Reading) -> None:
-    reading.wanted.brings_python = True
+def installer(folder: Path) -> Declared:
+    """Declare that uv manages the project in a folder, and fetches the Python that is pinned there."""
     pin = folder / ".python-version"
     text = os.environ.get("UV_PYTHON") or (read_text(pin) if pin.is_file() else "")
     found = re.search(r"^(?:c?python-?@?)?(3\.\d+(\.\d+)?t?)", text, re.MULTILINE)
-    reading.wanted.python_pin = found[1] if found else None
+    return Declared(
+        tool="uv add", project_folder=str(folder), brings_python=True, python_pin=found[1] if found else None
+    )

@@ -1,0 +1,63 @@
+"""Puts what the inputs declare into the order in which the installers would act."""
+
+from collections.abc import Iterator
+
+from gpucheck.inputs.declared import Declared
+from gpucheck.model.plan import (
+    CondaLockSync,
+    CondaSolve,
+    FetchPython,
+    LockSync,
+    PipInstall,
+    Plan,
+    RequirePython,
+    Step,
+    UseInstalled,
+)
+from gpucheck.model.request import Request
+from gpucheck.model.requirements import LocalProject
+from gpucheck.model.sources import Sources
+
+
+def as_plan(declared: Declared, request: Request, sources: Sources) -> Plan:
+    is_new_environment = declared.brings_python or bool(declared.conda_specs)
+    plan = Plan(
+        steps=(),
+        sources=sources,
+        tool=declared.tool or "pip",
+        starts_empty=request.ignore_installed or declared.ignores_installed or is_new_environment,
+    )
+    if request.installed:
+        return plan._replace(steps=(UseInstalled(declared.requirements),))
+    return plan._replace(steps=tuple(_steps(declared, request, sources)), problems=declared.problems)
+
+
+def _steps(declared: Declared, request: Request, sources: Sources) -> Iterator[Step]:
+    """conda comes first, because the Python that it installs is the one that wheels have to fit."""
+    if declared.brings_python:
+        yield FetchPython(declared.python_pin, declared.pythons)
+    if declared.conda_specs:
+        yield CondaSolve(declared.conda_specs, declared.channels, declared.no_default_channels, declared.brings_python)
+    yield from (CondaLockSync(lock) for lock in declared.locks if lock.is_conda)
+    if declared.pythons:
+        yield RequirePython(tuple(dict.fromkeys(declared.pythons)))
+    yield from (LockSync(lock, sources) for lock in declared.locks)
+    if declared.requirements:
+        yield PipInstall(
+            requirements=tuple(dict.fromkeys(declared.requirements)),  # Two lines can lead to one folder.
+            sources=sources,
+            constraints=declared.constraints,
+            overrides=declared.overrides,
+            local_projects=_best_known(declared.local_projects),
+            folders=declared.folders,
+            upgrade=request.upgrade,
+            upgrade_all=request.upgrade and request.installer == "uv",
+            require_hashes=declared.require_hashes,
+            has_guessed_names=declared.has_guessed_names,
+        )
+
+
+def _best_known(projects: tuple[tuple[str, LocalProject], ...]) -> tuple[tuple[str, LocalProject], ...]:
+    """A requirement gives a project's name alone, and the project's own file says more."""
+    described = {name: project for name, project in projects if project != LocalProject()}
+    return tuple((dict(projects) | described).items())

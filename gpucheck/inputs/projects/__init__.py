@@ -1,0 +1,1 @@
+"""Readers of project files: pyproject.toml, as pip, uv, Poetry and PDM take it, and Pipfile."""

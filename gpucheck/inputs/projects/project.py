@@ -1,0 +1,142 @@
+"""One pyproject.toml, and the requirements that it spells out."""
+
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from packaging.utils import canonicalize_name
+
+from gpucheck.inputs import pep508
+from gpucheck.inputs.context import InputFile, by_normal_name, normalized
+from gpucheck.inputs.declared import Declared, merged
+from gpucheck.inputs.projects import dependency_groups
+from gpucheck.inputs.requirements_syntax import without_comment
+from gpucheck.model.location import Location
+from gpucheck.model.plan import PythonRange
+from gpucheck.model.problems.inputs import DynamicDependencies
+from gpucheck.model.requirements import LocalProject, UserRequirement
+from gpucheck.parsing import Table, as_text, as_texts, parse_toml, read_text
+from gpucheck.pypi.metadata import for_extra
+
+if TYPE_CHECKING:
+    from gpucheck.inputs.projects.poetry_syntax import PoetryDependency
+    from gpucheck.inputs.projects.poetry_tables import PoetryTables
+
+
+class Project:
+    """A pyproject.toml. Its dependencies stand in `[project]`, in Poetry's tables, or in files for setuptools."""
+
+    def __init__(self, file: InputFile, document: Table) -> None:
+        self.file = file
+        self.document = document
+        self.table: Table = document.get("project", {})
+        self.tools: Table = document.get("tool", {})
+        self.uv: Table = self.tools.get("uv", {})
+        self.poetry = _poetry_tables(self.tools.get("poetry"), file.folder)
+        self.name = canonicalize_name(self.table.get("name") or self.tools.get("poetry", {}).get("name", ""))
+        self._in_files: Table = self.tools.get("setuptools", {}).get("dynamic", {})
+        self._optional = by_normal_name(self.table.get("optional-dependencies", {}))
+        self._optional_in_files = by_normal_name(self._in_files.get("optional-dependencies", {}))
+        self._groups = dependency_groups.table_of(document)
+        self.extras = normalized(
+            [*self._optional, *self._optional_in_files, *(self.poetry.extras if self.poetry else ())]
+        )
+        self.groups = normalized([*self._groups, *(self.poetry.groups if self.poetry else ())])
+
+    @classmethod
+    def at(cls, path: Path) -> "Project":
+        """Read a project's file. One that is missing declares nothing."""
+        text = read_text(path) if path.is_file() else ""
+        return cls(InputFile(str(path), text), parse_toml(text, str(path)))
+
+    @property
+    def is_described(self) -> bool:
+        """Whether the file says anything of the project, which else only a build could tell."""
+        return bool(self.table or self.poetry)
+
+    def as_local(self) -> LocalProject:
+        optional = self.table.get("optional-dependencies", {})
+        return LocalProject(
+            version=as_text(self.table.get("version", "")),
+            optional=tuple(for_extra(text, extra) for extra in optional for text in as_texts(optional[extra])),
+        )
+
+    def pythons(self) -> tuple[PythonRange, ...]:
+        """Return the Pythons that the project allows. Poetry takes its own syntax in `requires-python` too."""
+        allowed = self.table.get("requires-python") or self.tools.get("poetry", {}).get("dependencies", {}).get(
+            "python"
+        )
+        if not allowed:
+            return ()
+        ranges: tuple[str, ...] = (as_text(allowed),)
+        if self.poetry or str(self.document.get("build-system", {}).get("build-backend")).startswith("poetry"):
+            from gpucheck.inputs.projects.poetry_syntax import alternatives
+
+            ranges = alternatives(allowed)
+        return (PythonRange(ranges, self.file.at("requires-python", "\npython")),)
+
+    def requirement(self, text: str) -> UserRequirement:
+        """Return a requirement that the file spells so, with its line."""
+        place = self.file.at(f'"{text}"', f"'{text}'", text.replace('"', '\\"'), text)
+        return UserRequirement(pep508.parse(text, place), place)
+
+    def dependencies(self, extras: Collection[str], groups: Collection[str]) -> tuple[Declared, set[str]]:
+        """Return the project's dependencies, and the extras in use: a project can require further ones of its own."""
+        in_use = set(extras)
+        parts = [self._base(), *map(self._extra, sorted(extras)), *map(self._group, sorted(groups))]
+        pending = [asked for part in parts for asked in part.requirements]
+        for asked in pending:  # It grows, as the extras refer to each other.
+            if asked.name == self.name:
+                for extra in sorted(set(normalized(asked.requirement.extras)) - in_use):
+                    in_use.add(extra)
+                    parts.append(self._extra(extra))
+                    pending += (pep508.only_where(asked.requirement.marker, one) for one in parts[-1].requirements)
+        return merged(parts)._replace(requirements=tuple(one for one in pending if one.name != self.name)), in_use
+
+    def _base(self) -> Declared:
+        if "dependencies" in self.table:
+            pins = tuple(self.poetry.pins(self.poetry.main())) if self.poetry else ()
+            return self._listed(self.table["dependencies"])._replace(pins=pins)
+        if self.poetry and "dependencies" in self.tools["poetry"]:
+            return self._of_poetry(self.poetry, self.poetry.required())
+        if "dependencies" in self._in_files:
+            return Declared(requirements=tuple(self._from_files(self._in_files["dependencies"])))
+        if "dependencies" in self.table.get("dynamic", ()):
+            return Declared(problems=(DynamicDependencies(location=self.file.at("dynamic")),))
+        return Declared()
+
+    def _extra(self, name: str) -> Declared:
+        if name in self._optional:
+            return self._listed(self._optional[name])
+        if name in self._optional_in_files:
+            return Declared(requirements=tuple(self._from_files(self._optional_in_files[name])))
+        return self._of_poetry(self.poetry, self.poetry.of_extra(name)) if self.poetry else Declared()
+
+    def _group(self, name: str) -> Declared:
+        if name in self._groups:
+            return self._listed(dependency_groups.resolve(self._groups, name, self.file))
+        return self._of_poetry(self.poetry, self.poetry.of_group(name)) if self.poetry else Declared()
+
+    def _listed(self, texts: object) -> Declared:
+        return Declared(requirements=tuple(map(self.requirement, as_texts(texts))))
+
+    def _of_poetry(self, tables: "PoetryTables", dependencies: "list[PoetryDependency]") -> Declared:
+        requirements = tuple(one.as_requirement(self.file.at(f"{one.name} =", one.name)) for one in dependencies)
+        return Declared(requirements=requirements, pins=tuple(tables.pins(dependencies)))
+
+    def _from_files(self, table: Table) -> Iterator[UserRequirement]:
+        """setuptools can take dependencies from files, which hold requirements and comments only."""
+        for name in [table["file"]] if isinstance(table["file"], str) else table["file"]:
+            path = self.file.folder / name
+            for number, line in enumerate(read_text(path).split("\n"), 1):
+                if text := without_comment(line):
+                    place = Location(str(path), number)
+                    yield UserRequirement(pep508.parse(text, place), place)
+
+
+def _poetry_tables(table: Table | None, folder: Path) -> "PoetryTables | None":
+    if not table:
+        return None
+    from gpucheck.inputs.projects.poetry_tables import PoetryTables
+
+    return PoetryTables(table, folder)
