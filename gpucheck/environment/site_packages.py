@@ -13,6 +13,7 @@ from packaging.version import Version
 from gpucheck.data import libraries
 from gpucheck.data.packages import pypi_name
 from gpucheck.errors import Unreadable
+from gpucheck.folders import entries
 from gpucheck.model.conda_record import package_of_record
 from gpucheck.model.markers import Markers
 from gpucheck.model.package import Package
@@ -137,7 +138,7 @@ def _linked_folders(site: Path, children: Iterable[Path]) -> list[Path]:
 
 def _children(folder: Path) -> list[Path]:
     try:
-        return sorted(folder.iterdir())
+        return entries(folder)
     except (OSError, ValueError):
         return []
 

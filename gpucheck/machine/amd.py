@@ -16,39 +16,61 @@ _AMD_VENDOR_ID = 0x1002
 
 
 def detect(host: Host) -> Detected:
+    """The host's AMD GPUs as the ROCm runtime would see them, and its ROCm."""
     rocm = _rocm_version(host)
     nodes = _gpu_nodes(host)
     if not nodes:
         return Detected(_without_kfd(host), rocm=rocm)
     if not host.find("dev/kfd"):
         return Detected(rocm=rocm, remarks=("The host has an AMD GPU, but there is no /dev/kfd here.",))
-    remarks = []
-    found = []
+    found, remarks = [], []
     for number, node in nodes.items():
-        render_node = host.root / f"dev/dri/renderD{node.get('drm_render_minor')}"
-        if host.find("dev/dri/renderD*") and "drm_render_minor" in node and not render_node.exists():
-            continue  # A container is given some of its host's cards.
-        version = node.get("gfx_target_version", 0)
-        arch = _gfx(version // 10000, version // 100 % 100, version % 100) if version else None
-        gpu = Gpu(vendor="amd", arch=arch, integrated=gpus.is_integrated_amd(arch or ""))
-        if not all(_opens(device) for device in (host.root / "dev/kfd", render_node) if device.exists()):
-            gpu = replace(gpu, problem="this user may not open /dev/kfd and /dev/dri; join the render group")
-        override = host.env.get(f"HSA_OVERRIDE_GFX_VERSION_{number}") or host.env.get("HSA_OVERRIDE_GFX_VERSION")
-        if override and (parts := re.fullmatch(r"(\d{1,2})\.(\d{1,2})\.(\d{1,2})", override.strip())):
-            gpu = replace(gpu, arch=_gfx(*map(int, parts.groups())))
-            remarks.append(f"HSA_OVERRIDE_GFX_VERSION makes {arch or 'the AMD GPU'} count as {gpu.arch}.")
-        elif override:
-            gpu = replace(gpu, problem=f"HSA_OVERRIDE_GFX_VERSION={override} is not three numbers, like 11.0.0")
-        found.append(gpu)
+        if card := _card(host, node):
+            gpu, remark = _with_override(host, number, card)
+            found.append(gpu)
+            remarks.append(remark)
+    found, remark = _after_masks(host, found)
+    return Detected(tuple(found), rocm=rocm, remarks=tuple(dict.fromkeys(filter(None, [*remarks, remark]))))
+
+
+def _card(host: Host, node: dict[str, int]) -> Gpu | None:
+    """The GPU of a KFD node; None if it is one of its host's that a container was not given."""
+    render_node = host.root / f"dev/dri/renderD{node.get('drm_render_minor')}"
+    if "drm_render_minor" in node and host.find("dev/dri/renderD*") and not render_node.exists():
+        return None
+    version = node.get("gfx_target_version", 0)
+    gpu = _gpu(_gfx(version // 10000, version // 100 % 100, version % 100) if version else None)
+    if all(_opens(device) for device in (host.root / "dev/kfd", render_node) if device.exists()):
+        return gpu
+    return replace(gpu, problem="this user may not open /dev/kfd and /dev/dri; join the render group")
+
+
+def _with_override(host: Host, node_number: str, gpu: Gpu) -> tuple[Gpu, str | None]:
+    """The GPU as HSA_OVERRIDE_GFX_VERSION presents it, and a remark if that sets its architecture."""
+    override = host.env.get(f"HSA_OVERRIDE_GFX_VERSION_{node_number}") or host.env.get("HSA_OVERRIDE_GFX_VERSION")
+    if not override:
+        return gpu, None
+    parts = re.fullmatch(r"(\d{1,2})\.(\d{1,2})\.(\d{1,2})", override.strip())
+    if not parts:
+        return replace(gpu, problem=f"HSA_OVERRIDE_GFX_VERSION={override} is not three numbers, like 11.0.0"), None
+    arch = _gfx(*map(int, parts.groups()))
+    return replace(gpu, arch=arch), f"HSA_OVERRIDE_GFX_VERSION makes {gpu.arch or 'the AMD GPU'} count as {arch}."
+
+
+def _after_masks(host: Host, found: list[Gpu]) -> tuple[list[Gpu], str | None]:
+    """The GPUs that the *_VISIBLE_DEVICES variables leave, and a remark if one of them hides all."""
     # HIP applies its own mask, or else CUDA's, to what the runtime's mask leaves.
     hip_mask = "HIP_VISIBLE_DEVICES" if "HIP_VISIBLE_DEVICES" in host.env else "CUDA_VISIBLE_DEVICES"
     for variable in ("ROCR_VISIBLE_DEVICES", hip_mask):
-        if found and variable in host.env and not (found := _visible(found, host.env[variable])):
-            remarks.append(f"{variable}={host.env[variable]} hides every AMD GPU.")
-    return Detected(tuple(found), rocm=rocm, remarks=tuple(dict.fromkeys(remarks)))
+        if found and variable in host.env:
+            found = _visible(found, host.env[variable])
+            if not found:
+                return [], f"{variable}={host.env[variable]} hides every AMD GPU."
+    return found, None
 
 
 def _gpu_nodes(host: Host) -> dict[str, dict[str, int]]:
+    """The properties of each KFD node that is an AMD GPU, by the node's number."""
     nodes = {}
     for path in host.find("sys/class/kfd/kfd/topology/nodes/*/properties"):
         node = {key: int(value) for key, value in re.findall(r"^(\w+) (\d+)", host.text(path), re.MULTILINE)}
@@ -58,19 +80,28 @@ def _gpu_nodes(host: Host) -> dict[str, dict[str, int]]:
 
 
 def _without_kfd(host: Host) -> tuple[Gpu, ...]:
-    """WSL and Windows have no KFD tree. On Linux, a card without one has no compute driver."""
+    """The GPUs of a host without a KFD tree. On Linux, such a card has no compute driver."""
     if host.is_wsl or sys.platform == "win32":
-        folders = os.pathsep.join([host.env.get("PATH", ""), *(str(root / "bin") for root in rocm_roots(host))])
-        for name in ("rocminfo", "hipInfo"):
-            program = shutil.which(name, path=folders)
-            outcome = process.run([program], host.driver_timeout, host.env) if program else None
-            if outcome and (arches := re.findall(r"Name: +(gfx[0-9a-f]+)\b(?!-)", outcome.output)):
-                return tuple(Gpu(vendor="amd", arch=a, integrated=gpus.is_integrated_amd(a)) for a in arches)
-        system = Path(host.env.get("SYSTEMROOT", "C:/Windows"), "System32")
-        return (Gpu(vendor="amd"),) if any(system.glob("amdhip64*.dll")) else ()
+        return _on_windows(host)
     if host.has_pci_gpu("amd") and not host.is_container:
         return (Gpu(vendor="amd", problem="the amdgpu kernel driver offers no compute device (/dev/kfd)"),)
     return ()
+
+
+def _on_windows(host: Host) -> tuple[Gpu, ...]:
+    """The GPUs that ROCm's tools list, else one of unknown architecture if the HIP driver is installed."""
+    folders = os.pathsep.join([host.env.get("PATH", ""), *(str(root / "bin") for root in rocm_roots(host))])
+    for name in ("rocminfo", "hipInfo"):
+        program = shutil.which(name, path=folders)
+        outcome = process.run([program], host.driver_timeout, host.env) if program else None
+        if outcome and (arches := re.findall(r"Name: +(gfx[0-9a-f]+)\b(?!-)", outcome.output)):
+            return tuple(map(_gpu, arches))
+    system = Path(host.env.get("SYSTEMROOT", "C:/Windows"), "System32")
+    return (_gpu(None),) if any(system.glob("amdhip64*.dll")) else ()
+
+
+def _gpu(arch: str | None) -> Gpu:
+    return Gpu(vendor="amd", arch=arch, integrated=gpus.is_integrated_amd(arch or ""))
 
 
 def _gfx(major: int, minor: int, stepping: int) -> str:
@@ -93,6 +124,7 @@ def _visible(found: list[Gpu], mask: str) -> list[Gpu]:
 
 
 def rocm_roots(host: Host) -> list[Path]:
+    """The folders where ROCm may be installed, the one that the user named first."""
     named = [Path(host.env[name]) for name in ("ROCM_PATH", "HIP_PATH") if host.env.get(name)]
     roots = named + (host.find("opt/rocm") or host.find("opt/rocm-*")[-1:])
     return [folder for root in roots for folder in (root, root / "core")]

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -34,7 +35,11 @@ class Interpreter(NamedTuple):
 def from_path(place: str) -> Interpreter:
     """An interpreter named by its path, its command, or its environment's folder."""
     path = Path(os.path.expanduser(place))  # noqa: PTH111
-    executable = _python_in(path) if path.is_dir() else path if path.exists() else shutil.which(place)
+    executable: Path | str | None = path
+    if path.is_dir():
+        executable = _python_in(path)
+    elif not path.exists():
+        executable = shutil.which(place)
     if executable is None:
         raise InputError(
             f"--python {place}: neither a version (3.12, 3.13t, pypy3.10) nor an interpreter or environment"
@@ -43,23 +48,32 @@ def from_path(place: str) -> Interpreter:
 
 
 def find() -> Interpreter:
-    """The active environment, else `.venv` here, else the first Python on PATH."""
-    conda = os.environ.get("CONDA_PREFIX")
-    is_base = os.environ.get("CONDA_DEFAULT_ENV") == "base" or bool(conda and Path(conda, "condabin").is_dir())
-    active = os.environ.get("VIRTUAL_ENV")
-    for folder in (active, None if is_base else conda, ".venv", conda):
-        if folder and not _was_made_for_gpucheck(Path(folder)) and (executable := _python_in(Path(folder))):
+    """The user's interpreter: the active environment's, else that of `.venv` here, else the first on PATH."""
+    for folder in _environments():
+        if not _was_made_for_gpucheck(folder) and (executable := _python_in(folder)):
             return _probe(executable)
-    for folder in os.get_exec_path():
-        if not folder or _was_made_for_gpucheck(Path(folder).parent):
-            continue
-        for name in ("python3", "python"):
-            if found := shutil.which(name, path=folder):
-                # Version managers and the Windows store leave commands that lead nowhere.
-                with suppress(InputError):
-                    return _probe(Path(found))
+    for executable in _on_path():
+        # Version managers and the Windows store leave commands that lead nowhere.
+        with suppress(InputError):
+            return _probe(executable)
     base = getattr(sys, "_base_executable", sys.executable)
     return _probe(Path(base if _was_made_for_gpucheck(Path(sys.prefix)) else sys.executable))
+
+
+def _environments() -> list[Path]:
+    """The folders that may be the user's environment, best first. conda's `base` is active without being chosen."""
+    conda = os.environ.get("CONDA_PREFIX")
+    is_base = os.environ.get("CONDA_DEFAULT_ENV") == "base" or bool(conda and Path(conda, "condabin").is_dir())
+    others = [".venv", conda] if is_base else [conda, ".venv"]
+    return [Path(folder) for folder in (os.environ.get("VIRTUAL_ENV"), *others) if folder]
+
+
+def _on_path() -> Iterator[Path]:
+    for folder in os.get_exec_path():
+        if folder and not _was_made_for_gpucheck(Path(folder).parent):
+            for name in ("python3", "python"):
+                if found := shutil.which(name, path=folder):
+                    yield Path(found)
 
 
 def active_prefix() -> Path | None:
@@ -87,6 +101,7 @@ def _python_in(folder: Path) -> Path | None:
 
 
 def _probe(executable: Path) -> Interpreter:
+    """Run interpreter_probe.py in an interpreter. Raises InputError if it gives no answer."""
     script = Path(__file__).with_name("interpreter_probe.py").read_text(encoding="utf-8")
     # Without this, macOS tells old interpreters that it is 10.16.
     env = os.environ | {"SYSTEM_VERSION_COMPAT": "0"}
@@ -136,7 +151,11 @@ def _platform(facts: dict[str, Any]) -> Platform:
         return Platform(os="macos", arch=arch, version=(*numbers(facts["macos"]), 0)[:2])
     if not tag.startswith("linux_"):
         return Platform(os="other", arch=canonical_arch(facts["markers"]["platform_machine"]), other_tag=tag)
-    arch = canonical_arch(tag.removeprefix("linux_"))
+    return _linux(canonical_arch(tag.removeprefix("linux_")), facts)
+
+
+def _linux(arch: str, facts: dict[str, Any]) -> Platform:
+    """A Linux with its libc. `arch` is the kernel's, under which a 32-bit interpreter may run."""
     if facts["bits"] == 32:
         arch = {"x86_64": "i686", "aarch64": "armv8l"}.get(arch, arch)
     if facts["glibc"]:

@@ -48,11 +48,12 @@ else:
     (system, _, release, version, cpu), macos = tuple(platform.uname())[:5], platform.mac_ver()[0]
 
 own = getattr(sys, "implementation", None)
+name_before_3_3 = "pypy" if "PyPy" in sys.version else "cpython"
 names = ("SOABI", "EXT_SUFFIX", "Py_DEBUG", "Py_GIL_DISABLED", "WITH_PYMALLOC", "LIBDIR")
 facts = {
     "prefix": prefix,
     "sites": sites,
-    "implementation": own.name if own else "pypy" if "PyPy" in sys.version else "cpython",
+    "implementation": own.name if own else name_before_3_3,
     "version": list(sys.version_info[:3]),
     "config": dict((name, sysconfig.get_config_var(name)) for name in names),  # noqa: C402
     "wide_unicode": sys.maxunicode > 0xFFFF,

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
+from gpucheck import folders
 from gpucheck.data import gpus, libraries
 from gpucheck.errors import InputError
 from gpucheck.machine import values
@@ -56,21 +57,32 @@ def recorded_libraries(machine: Machine) -> list[str] | None:
 
 
 def load_all(places: Iterable[str | Machine], default_python: Callable[[Platform], Python]) -> list[Machine]:
+    """The machines in these files and folders. `default_python` serves a file that names no Python."""
     machines = []
     for place in places:
         if isinstance(place, Machine):
             machines.append(place)
-            continue
-        files = [place]
-        if Path(place).is_dir():
-            files = sorted(str(path) for path in Path(place).iterdir() if path.suffix.lower() == ".json")
-            if not files:
-                raise InputError(f"{place}: the folder holds no machine file (*.json)")
-        machines += [_load(file, default_python) for file in files]
+        else:
+            machines += [_load(file, default_python) for file in _files(place)]
     return machines
 
 
+def _files(place: str) -> list[str]:
+    """The machine files of a folder, or the one file that is named."""
+    if not Path(place).is_dir():
+        return [place]
+    try:
+        paths = folders.entries(Path(place))
+    except OSError as error:
+        raise InputError(f"{place}: {error.strerror}") from None
+    files = [str(path) for path in paths if path.suffix.lower() == ".json" and not path.is_dir()]
+    if not files:
+        raise InputError(f"{place}: the folder holds no machine file (*.json)")
+    return files
+
+
 def _load(file: str, default_python: Callable[[Platform], Python]) -> Machine:
+    """The machine in a file. Raises InputError with the key at fault."""
     document = parse_json(read_text(file), file)
     if not isinstance(document, dict):
         raise InputError(f"{file}: a machine file is a JSON object, as `--show-machine --format json` prints")
@@ -113,7 +125,7 @@ def _check_schema(value: object) -> None:
 
 
 def _check_keys(document: dict[str, Any], known: tuple[str, ...]) -> None:
-    """A misspelt key would quietly leave a fact unknown. Keys that begin with `_` or `$` are comments."""
+    """Refuse unknown keys, since a misspelt one would leave a fact unknown. Those with `_` or `$` are comments."""
     for key in document:
         if key not in known and not key.startswith(("_", "$")):
             from difflib import get_close_matches
@@ -155,11 +167,19 @@ def _gpu(value: object) -> Gpu:
         return values.gpu(as_text(value))
     _check_keys(value, ("name", "arch", "vendor", "integrated", "problem"))
     name, arch, problem = (as_text(value.get(key) or "") or None for key in ("name", "arch", "problem"))
-    if value.get("vendor") not in (None, *_VENDORS):
-        raise ValueError(f"a GPU's vendor is one of {', '.join(_VENDORS)}")
-    arch = arch or (gpus.arch_of(name) if name and value.get("vendor") in ("nvidia", "amd") else None)
-    gpu = Gpu(vendor=value["vendor"]) if value.get("vendor") and not arch else values.gpu(arch or name or "")
+    gpu = _identified(value.get("vendor"), name, arch)
     return replace(gpu, name=name, problem=problem, integrated=_flag(value.get("integrated", gpu.integrated)))
+
+
+def _identified(vendor: Any, name: str | None, arch: str | None) -> Gpu:
+    """A GPU by its architecture, else by its name, else by its vendor alone."""
+    if vendor not in (None, *_VENDORS):
+        raise ValueError(f"a GPU's vendor is one of {', '.join(_VENDORS)}")
+    if not arch and name and vendor in ("nvidia", "amd"):
+        arch = gpus.arch_of(name)
+    if arch:
+        return values.gpu(arch)
+    return Gpu(vendor=vendor) if vendor else values.gpu(name or "")
 
 
 def _symbol_versions(value: object) -> dict[str, str]:

@@ -1,120 +1,155 @@
 """Detects NVIDIA GPUs, and tells "none" from "no working driver" from "could not tell"."""
 
-import json
 import re
-import sys
-from contextlib import suppress
-from dataclasses import replace
-from importlib.util import find_spec
-from pathlib import Path
-from typing import Any
+from collections.abc import Sequence
 
 from gpucheck.data import cuda, gpus
-from gpucheck.machine import nvidia_smi, process
+from gpucheck.machine import nvidia_driver, nvidia_smi
 from gpucheck.machine.host import Detected, Host
+from gpucheck.machine.nvidia_driver import Answers, Device
 from gpucheck.model.machine import Gpu
 
-_NO_DEVICE = 100
+# Statuses of cuInit.
 _STUB_LIBRARY = 34
-_NVML_MISMATCH = 18
-Facts = dict[str, Any]
+_NO_DEVICE = 100
+_VERSION_MISMATCH = 803
+
+_ANY_CARDS = (Device(),) * 64  # to read a mask against, where the real ones are not known
 
 
 def detect(host: Host) -> Detected:
-    facts = _ask_driver(host)
-    if "nvml_devices" not in facts and not (facts.get("cuda_devices") and facts.get("driver")):
-        facts = nvidia_smi.ask(host) | facts
+    """The host's NVIDIA GPUs and their driver."""
+    answers = _ask(host)
     jetson = _l4t_release(host)
-    driver = facts.get("driver") or _module_version(host)
-    devices, remark = _devices(host, facts)
-    reported = facts.get("cuda") or facts.get("nvml_cuda")
-    version: str | None
-    if reported:
-        version = f"{reported // 1000}.{reported % 1000 // 10}"
-    elif jetson:
-        version = cuda.of_jetson(jetson)
-    else:
-        version = cuda.reported_by(driver) if driver else None
-    if devices == () and not reported:
-        driver = version = None  # A container sees its host's module, and cannot use it.
-    return Detected(devices, version, driver, jetson=jetson, remarks=(remark,) if remark else ())
+    found = _cards(host, answers)._replace(jetson=jetson)
+    if found.gpus == () and not answers.cuda:
+        return found  # A container sees its host's kernel module, and cannot use it.
+    driver = answers.driver or _module_version(host)
+    return found._replace(driver=driver, cuda=answers.cuda or _implied_cuda(driver, jetson))
 
 
-def _ask_driver(host: Host) -> Facts:
-    if sys.platform == "darwin":
-        return {"finished": True}
-    pynvml = find_spec("pynvml")
-    folder = Path(pynvml.origin).parent if pynvml and pynvml.origin else ""
-    command = [sys.executable, "-I", "-S", str(Path(__file__).with_name("nvidia_probe.py")), str(folder)]
-    outcome = process.run(command, host.driver_timeout, host.env)
-    facts: Facts = {}
-    for line in outcome.output.splitlines() if outcome else ():
-        with suppress(ValueError, TypeError):
-            facts |= json.loads(line)
-    return facts
+def _ask(host: Host) -> Answers:
+    """The answers of the driver's libraries, with nvidia-smi's where they leave a gap."""
+    answers = nvidia_driver.ask(host)
+    if answers.listed is not None or (answers.usable and answers.driver):
+        return answers
+    smi = nvidia_smi.ask(host)
+    return answers._replace(
+        driver=answers.driver or smi.driver,
+        cuda=answers.cuda or smi.cuda,
+        listed=smi.listed,
+        version_mismatch=answers.version_mismatch or smi.version_mismatch,
+        no_module=smi.no_module,
+        smi_failed=smi.smi_failed,
+    )
 
 
-def _devices(host: Host, facts: Facts) -> tuple[tuple[Gpu, ...] | None, str | None]:
-    if facts.get("cuda_devices"):
-        return tuple(map(_gpu, facts["cuda_devices"])), None
-    listed = facts.get("nvml_devices") or facts.get("smi_devices") or _tegra_chip(host)
-    mask = host.env.get("CUDA_VISIBLE_DEVICES")
-    error = facts.get("cuda_error")
-    has_nodes = bool(host.find("dev/nvidia[0-9]*"))
-    on_bus = host.has_pci_gpu("nvidia")
-    if mask is not None and (not _visible(listed or [{}] * 64, mask) or (listed and error == _NO_DEVICE)):
-        seen = listed or has_nodes or error
-        return (), f"CUDA_VISIBLE_DEVICES={mask} hides every NVIDIA GPU." if seen else None
-    if mask is not None:
+def _implied_cuda(driver: str | None, jetson: str | None) -> str | None:
+    if jetson:
+        return cuda.of_jetson(jetson)
+    return cuda.reported_by(driver) if driver else None
+
+
+def _cards(host: Host, answers: Answers) -> Detected:
+    """The cards that this process could use, or why it has none."""
+    if answers.usable:
+        return Detected(tuple(map(_gpu, answers.usable)))
+    listed = answers.listed or _tegra_chip(host)
+    if (mask := host.env.get("CUDA_VISIBLE_DEVICES")) is not None:
+        if _hides_all(mask, listed, answers):
+            has_any = listed or _has_device_files(host) or answers.cuda_error
+            return _no_gpu(f"CUDA_VISIBLE_DEVICES={mask} hides every NVIDIA GPU.") if has_any else Detected()
         listed = _visible(listed, mask)
+    if fault := _reported_fault(answers):
+        return _broken(host, fault, listed)
+    if not listed:
+        return _without_a_list(host, answers)
+    if answers.cuda_error == _NO_DEVICE:
+        return _no_gpu("The NVIDIA driver lists GPUs, but gives this process none of them.")
+    return Detected(tuple(map(_gpu, listed)))
 
-    def broken(problem: str) -> tuple[tuple[Gpu, ...], None]:
-        return tuple(replace(_gpu(device), problem=problem) for device in listed or _models(host) or [{}]), None
 
+def _reported_fault(answers: Answers) -> str | None:
     # With no GPU at all, the driver says "no device". Any other refusal is a fault.
-    if error not in (None, _NO_DEVICE, _STUB_LIBRARY):
-        return broken(cuda.error_text(facts["cuda_error"]))
-    if facts.get("mismatch") or facts.get("nvml_error") == _NVML_MISMATCH:
-        return broken(cuda.error_text(803))
-    if listed and error == _NO_DEVICE:
-        return (), "The NVIDIA driver lists GPUs, but gives this process none of them."
-    if listed:
-        return tuple(map(_gpu, listed)), None
-    if not facts.get("finished") or (facts.get("smi_failed") and not facts.get("libcuda")):
-        return None, "The NVIDIA driver hung or crashed when asked about its GPUs."
-    if has_nodes and not facts.get("libcuda"):
-        return broken("the driver library libcuda.so.1 is not on the loader path")
-    if on_bus and (facts.get("no_module") or not (host.is_container or _module_version(host))):
-        return broken("the NVIDIA kernel module is not loaded")
-    if facts.get("no_module") and (on_bus is None or host.is_container):
-        return None, "nvidia-smi cannot reach the driver, and nothing else shows whether there is a GPU."
-    if on_bus or _module_version(host):
-        return (), "The host has an NVIDIA GPU that this process cannot reach."
-    return (), None
+    if answers.cuda_error and answers.cuda_error not in (_NO_DEVICE, _STUB_LIBRARY):
+        return cuda.error_text(answers.cuda_error)
+    return cuda.error_text(_VERSION_MISMATCH) if answers.version_mismatch else None
 
 
-def _gpu(device: Facts) -> Gpu:
-    name = device.get("name") or None
-    if capability := re.fullmatch(r"(\d+)\.(\d)", device.get("capability", "")):
-        return Gpu(vendor="nvidia", name=name, arch=f"sm_{capability[1]}{capability[2]}")
-    return Gpu(vendor="nvidia", name=name, arch=gpus.arch_of(name) if name else None)
+def _without_a_list(host: Host, answers: Answers) -> Detected:
+    """What can be said when the driver named neither a card nor a fault."""
+    if not answers.finished or (answers.smi_failed and not answers.has_libcuda):
+        return _could_not_tell("The NVIDIA driver hung or crashed when asked about its GPUs.")
+    if _has_device_files(host) and not answers.has_libcuda:
+        return _broken(host, "the driver library libcuda.so.1 is not on the loader path")
+    return _from_the_bus(host, no_module=answers.no_module)
 
 
-def _visible(devices: list[Facts], mask: str) -> list[Facts]:
-    """CUDA's reading of its mask: indices or UUIDs, up to the first that names no device."""
-    chosen: list[Facts] = []
-    for item in map(str.strip, mask.split(",")):
-        if item.isdecimal():
-            named = devices[int(item) : int(item) + 1]
-        elif item.startswith(("GPU-", "MIG-")):
-            # A MIG slice, or a route without UUIDs, leaves open which card is meant.
-            named = [d for d in devices if item[0] == "M" or d.get("uuid", item).startswith(item)][:1]
-        else:
-            named = []
-        if not named:
+def _from_the_bus(host: Host, *, no_module: bool) -> Detected:
+    """What the PCI bus and the kernel module show. A container sees its host's."""
+    on_bus = host.has_pci_gpu("nvidia")
+    has_module = _module_version(host) is not None
+    if on_bus and (no_module or not (has_module or host.is_container)):
+        return _broken(host, "the NVIDIA kernel module is not loaded")
+    if no_module and (on_bus is None or host.is_container):
+        return _could_not_tell("nvidia-smi cannot reach the driver, and nothing else shows whether there is a GPU.")
+    if on_bus or has_module:
+        return _no_gpu("The host has an NVIDIA GPU that this process cannot reach.")
+    return Detected()
+
+
+def _no_gpu(remark: str) -> Detected:
+    return Detected(gpus=(), remarks=(remark,))
+
+
+def _could_not_tell(remark: str) -> Detected:
+    return Detected(gpus=None, remarks=(remark,))
+
+
+def _broken(host: Host, problem: str, listed: Sequence[Device] = ()) -> Detected:
+    devices = listed or _models(host) or [Device()]
+    return Detected(tuple(_gpu(device, problem) for device in devices))
+
+
+def _gpu(device: Device, problem: str | None = None) -> Gpu:
+    arch = None
+    if capability := re.fullmatch(r"(\d+)\.(\d)", device.capability):
+        arch = f"sm_{capability[1]}{capability[2]}"
+    elif device.name:
+        arch = gpus.arch_of(device.name)
+    return Gpu(vendor="nvidia", name=device.name or None, arch=arch, problem=problem)
+
+
+def _hides_all(mask: str, listed: Sequence[Device], answers: Answers) -> bool:
+    if not listed:
+        return not _visible(_ANY_CARDS, mask)
+    return answers.cuda_error == _NO_DEVICE or not _visible(listed, mask)
+
+
+def _visible(devices: Sequence[Device], mask: str) -> tuple[Device, ...]:
+    """The cards that CUDA_VISIBLE_DEVICES leaves: by index or UUID, up to the first item that names none."""
+    chosen = []
+    for item in mask.split(","):
+        device = _named(devices, item.strip())
+        if device is None:
             break
-        chosen += named
-    return chosen
+        chosen.append(device)
+    return tuple(chosen)
+
+
+def _named(devices: Sequence[Device], item: str) -> Device | None:
+    if item.isdecimal():
+        return devices[int(item)] if int(item) < len(devices) else None
+    # A MIG slice, or a route without UUIDs, leaves open which card is meant.
+    if item.startswith("MIG-"):
+        return next(iter(devices), None)
+    if item.startswith("GPU-"):
+        return next((device for device in devices if device.uuid is None or device.uuid.startswith(item)), None)
+    return None
+
+
+def _has_device_files(host: Host) -> bool:
+    return bool(host.find("dev/nvidia[0-9]*"))
 
 
 def _module_version(host: Host) -> str | None:
@@ -123,9 +158,10 @@ def _module_version(host: Host) -> str | None:
     return match[0] if match else None
 
 
-def _models(host: Host) -> list[Facts]:
+def _models(host: Host) -> list[Device]:
+    """The cards that the kernel module lists."""
     texts = map(host.text, host.find("proc/driver/nvidia/gpus/*/information"))
-    return [{"name": match[1].strip()} for text in texts if (match := re.search(r"Model:(.+)", text))]
+    return [Device(match[1].strip()) for text in texts if (match := re.search(r"Model:(.+)", text))]
 
 
 def _l4t_release(host: Host) -> str | None:
@@ -133,11 +169,10 @@ def _l4t_release(host: Host) -> str | None:
     return f"{match[1]}.{match[2]}" if match else None
 
 
-def _tegra_chip(host: Host) -> list[Facts]:
-    """Older Jetson releases have neither NVML nor nvidia-smi."""
+def _tegra_chip(host: Host) -> tuple[Device, ...]:
+    """A Jetson's GPU by its device tree, since older releases have neither NVML nor nvidia-smi."""
     compatible = host.text("proc/device-tree/compatible")
-    return [
-        {"name": f"Jetson ({chip})", "capability": f"{number // 10}.{number % 10}"}
-        for chip, number in (cuda.tegra()["chips"].items() if "tegra" in compatible else ())
-        if chip in compatible and not host.is_container
-    ]
+    if "tegra" not in compatible or host.is_container:
+        return ()
+    chips = cuda.tegra()["chips"].items()
+    return tuple(Device(f"Jetson ({chip})", f"{sm // 10}.{sm % 10}") for chip, sm in chips if chip in compatible)

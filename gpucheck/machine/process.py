@@ -6,12 +6,14 @@ from typing import NamedTuple
 
 
 class Outcome(NamedTuple):
+    """What a program printed, and whether it had to be stopped."""
+
     output: str  # stdout, then stderr
-    status: int | None  # None if it had to be stopped
+    timed_out: bool = False
 
 
 def run(command: Sequence[str], timeout: float, env: Mapping[str, str] | None = None) -> Outcome | None:
-    """None if the program could not be started. What it printed before a hang or a crash is kept."""
+    """Run a program, keeping what it printed before a hang or a crash. None if it could not be started."""
     try:
         process = subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=env
@@ -23,5 +25,5 @@ def run(command: Sequence[str], timeout: float, env: Mapping[str, str] | None = 
     except subprocess.TimeoutExpired as late:
         # Not waited for: a process stuck inside a driver can ignore even this.
         process.kill()
-        return Outcome((late.stdout or b"").decode(errors="replace"), None)
-    return Outcome((out + b"\n" + err).decode(errors="replace"), process.returncode)
+        return Outcome((late.stdout or b"").decode(errors="replace"), timed_out=True)
+    return Outcome((out + b"\n" + err).decode(errors="replace"))

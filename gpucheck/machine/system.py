@@ -24,13 +24,21 @@ _DEFAULT_FOLDERS = ("lib", "lib64", "usr/lib", "usr/lib64", "lib/*-linux-*", "us
 
 
 def libraries(host: Host, interpreter: Interpreter) -> dict[str, Path] | None:
-    """Every library that the loader would find, by name; None on systems whose loader is not modelled."""
+    """The folder of every library that the loader would find, by name; None where the loader is not modelled."""
     if interpreter.platform.os == "windows":
-        toolkits = [Path(host.env["CUDA_PATH"], "bin")] if "CUDA_PATH" in host.env else []
-        folders = [*map(Path, host.env.get("PATH", "").split(os.pathsep)), *toolkits, interpreter.prefix]
-        return {name.lower(): path for name, path in in_folders(folders, ".dll").items()}
-    if interpreter.platform.os != "linux":
-        return None
+        return _on_windows(host, interpreter)
+    if interpreter.platform.os == "linux":
+        return _on_linux(host, interpreter)
+    return None
+
+
+def _on_windows(host: Host, interpreter: Interpreter) -> dict[str, Path]:
+    toolkits = [Path(host.env["CUDA_PATH"], "bin")] if "CUDA_PATH" in host.env else []
+    folders = [*map(Path, host.env.get("PATH", "").split(os.pathsep)), *toolkits, interpreter.prefix]
+    return {name.lower(): path for name, path in in_folders(folders, ".dll").items()}
+
+
+def _on_linux(host: Host, interpreter: Interpreter) -> dict[str, Path]:
     named = [Path(folder) for folder in host.env.get("LD_LIBRARY_PATH", "").split(":") if folder]
     # Interpreters, conda's above all, and ROCm builds carry a run path to these.
     on_run_path = [interpreter.prefix / "lib", *filter(None, [interpreter.library_folder])]
@@ -42,7 +50,7 @@ def libraries(host: Host, interpreter: Interpreter) -> dict[str, Path] | None:
 
 
 def in_folders(folders: Iterable[Path], suffix: str = ".so") -> dict[str, Path]:
-    """The earliest folder wins."""
+    """The folder of each library in these folders, by name. The earliest folder wins."""
     found: dict[str, Path] = {}
     for folder in reversed(list(dict.fromkeys(folders))):
         with suppress(OSError, ValueError):
@@ -51,6 +59,7 @@ def in_folders(folders: Iterable[Path], suffix: str = ".so") -> dict[str, Path]:
 
 
 def _loader_cache(host: Host) -> dict[str, Path]:
+    """The folder of each library in ld.so.cache, by name, without the 32-bit ones."""
     paths = re.findall(r"(?<=\0)(/[^\0]*)/([^/\0]+)(?=\0)", host.text("etc/ld.so.cache"))
     folders = {folder: host.root / folder[1:] for folder in {folder for folder, _ in paths}}
     return {name: folders[folder] for folder, name in paths if not re.search(r"i[36]86|lib32", folder)}
@@ -72,6 +81,7 @@ def symbol_versions(found: dict[str, Path]) -> dict[str, str]:
 
 
 def tools(host: Host) -> tuple[str, ...]:
+    """The kinds of compiler that a source build would find."""
     toolkits = [Path(host.env[name]) for name in ("CUDA_HOME", "CUDA_PATH") if name in host.env]
     toolkits += [host.root / "usr/local/cuda", *rocm_roots(host)]
     path = os.pathsep.join([host.env.get("PATH", ""), *(str(root / "bin") for root in toolkits)])

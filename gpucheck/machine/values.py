@@ -27,16 +27,18 @@ def cpython_abi(
     pymalloc: bool = True,
     wide_unicode: bool = True,
 ) -> str:
+    """The ABI tag of a CPython build, such as `cp313t` or `cp27mu`."""
     flags = {"t": free_threaded, "d": debug, "m": pymalloc and version < (3, 8), "u": wide_unicode and version < (3, 3)}
     return f"cp{version[0]}{version[1]}" + "".join(flag for flag, is_set in flags.items() if is_set)
 
 
 def is_python_version(text: str) -> bool:
-    """`python3.12` is left to mean the command of that name."""
+    """Whether --python gives a version. `python3.12` is left to mean the command of that name."""
     return _PYTHON.fullmatch(text) is not None and not text.startswith("python")
 
 
 def python(text: str, platform: Platform) -> Python:
+    """A Python from `3.12`, `3.13t` or `pypy3.10`, as it is usually built for the platform."""
     match = _PYTHON.fullmatch(text.strip())
     if not match:
         raise ValueError("expected a version such as 3.12, 3.13t or pypy3.10")
@@ -51,6 +53,7 @@ def python(text: str, platform: Platform) -> Python:
 
 
 def platform(text: str) -> Platform:
+    """A platform from a wheel tag or a conda subdir."""
     parsed = parse_platform(text.split(".manylinux")[0])
     if parsed is None or (parsed.os != "other" and parsed.arch not in KNOWN_ARCHES):
         raise ValueError(
@@ -61,6 +64,7 @@ def platform(text: str) -> Platform:
 
 
 def gpu(text: str) -> Gpu:
+    """A GPU from its architecture or its name."""
     text = text.strip()
     if match := _NVIDIA_ARCH.fullmatch(text):
         return Gpu(vendor="nvidia", arch=f"sm_{int(match[1] or match[2] + match[3])}")

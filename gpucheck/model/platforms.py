@@ -24,11 +24,17 @@ KNOWN_ARCHES = frozenset(
 
 
 def canonical_arch(name: str) -> str:
+    """A CPU's name as Linux spells it."""
     return _ARCH_ALIASES.get(name.lower(), name.lower())
 
 
 def parse_platform(text: str) -> Platform | None:
+    """The platform that a wheel tag or a conda subdir names; None if it is neither."""
     tag = re.sub(r"[-.]", "_", text.strip().lower())
+    return _linux(tag) or _not_linux(tag)
+
+
+def _linux(tag: str) -> Platform | None:
     for version, alias in MANYLINUX_ALIASES.items():
         tag = tag.replace(f"{alias}_", f"manylinux_{version[0]}_{version[1]}_")
     if match := re.fullmatch(r"(many|musl)linux_(\d{1,3})_(\d{1,3})_(\w+)", tag):
@@ -40,6 +46,10 @@ def parse_platform(text: str) -> Platform | None:
         )
     if match := re.fullmatch(r"linux_(\w+)", tag):
         return Platform(os="linux", arch=canonical_arch(match[1]))
+    return None
+
+
+def _not_linux(tag: str) -> Platform | None:
     if match := re.fullmatch(r"(?:macosx|osx)_(?:(\d{1,3}_\d{1,3})_)?(\w+)", tag):
         minimum = numbers(match[1].replace("_", ".")) if match[1] else None
         return Platform(os="macos", arch=canonical_arch(match[2]), version=minimum)
@@ -52,5 +62,7 @@ def parse_platform(text: str) -> Platform | None:
 
 
 def conda_subdir(platform: Platform) -> str:
+    """The platform as conda names it, such as `linux-64` or `osx-arm64`."""
     system = {"macos": "osx", "windows": "win"}.get(platform.os, platform.os)
-    return f"{system}-{ {'x86_64': '64', 'i686': '32'}.get(platform.arch, platform.cpu) }"
+    cpu = {"x86_64": "64", "i686": "32"}.get(platform.arch, platform.cpu)
+    return f"{system}-{cpu}"

@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import cache
 from urllib.parse import quote
 
+from gpucheck import folders
 from gpucheck.data.packages import pytorch_index
 from gpucheck.errors import FetchError, Unreachable
 from gpucheck.model.finding import Finding, not_checked
@@ -166,7 +167,7 @@ def _local_page(url: str, project: str | None) -> Listing | None:
 
 
 def _folder(url: str) -> Listing:
-    paths = sorted(to_path(url).iterdir())
+    paths = folders.entries(to_path(url))
     pages = [_local_page(to_url(str(path)), None) for path in paths if path.suffix in (".html", ".htm")]
     links = [Link(path.name, {"url": quote(path.name)}, f"{url.rstrip('/')}/") for path in paths]
     return Listing(links + [link for page in pages if page for link in page.links])

@@ -1,0 +1,16 @@
+"""Lists a user's folder without what other programs have left in it."""
+
+from pathlib import Path
+
+# Hidden files, such as macOS's `._a.json` and Emacs's `.#a.json`; Office's `~$a.json` and pip's `~orch`.
+_LITTER_PREFIXES = (".", "~")
+
+
+def is_litter(path: Path) -> bool:
+    """Whether a file that was found in a folder is a by-product of a system, an editor or an installer."""
+    return path.name.startswith(_LITTER_PREFIXES)
+
+
+def entries(folder: Path) -> list[Path]:
+    """What a folder holds, sorted and without litter. Raises OSError if it cannot be listed."""
+    return sorted(path for path in folder.iterdir() if not is_litter(path))
