@@ -2,10 +2,12 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from gpucheck.binary import library, naming, tars
-from gpucheck.binary.zips import Inflow, Zip
+from gpucheck.binary.inflow import Inflow
+from gpucheck.binary.zips import Zip
 from gpucheck.data.libraries import is_native
 from gpucheck.errors import Unreadable
 from gpucheck.model.binary import Contents, Library
@@ -15,6 +17,7 @@ _MAX_RECORD_BYTES = 10**6
 
 
 def record(file: File) -> dict[str, Any]:
+    """The package's `info/index.json`."""
     for member in _members(file, "info-"):
         if member.path == "info/index.json" and member.size <= _MAX_RECORD_BYTES:
             try:
@@ -27,22 +30,25 @@ def record(file: File) -> dict[str, Any]:
 
 
 def read(file: File) -> Contents:
-    return Contents(
-        libraries=tuple(
-            Library(path=member.path, size=member.size)
-            if naming.is_vendor(member.path)
-            else library.from_stream(member.path, member.size, member.chunks)
-            for member in _members(file, "pkg-")
-            if is_native(member.path) and not member.path.startswith("info/")
-        )
-    )
+    """Every library of the package."""
+    members = (m for m in _members(file, "pkg-") if is_native(m.path) and not m.path.startswith("info/"))
+    return Contents(libraries=tuple(map(_library, members)))
+
+
+def _library(member: tars.TarMember) -> Library:
+    if not member.size:  # A link, which stands for a library that is listed too.
+        return Library(path=member.path, size=0, complete=not naming.is_vendor(member.path))
+    if naming.is_vendor(member.path):
+        return replace(library.linkage_from_stream(member.path, member.size, member.chunks), registers_code=False)
+    return library.from_stream(member.path, member.size, member.chunks)
 
 
 def _members(file: File, part: str) -> Iterator[tars.TarMember]:
+    """The files in one part of a `.conda`, `info-` or `pkg-`; a `.tar.bz2` has them all in one."""
     if not file.name.partition("?")[0].lower().endswith(".conda"):
         return tars.members(file.name, blocks(file, 0, file.size), file.size)
     archive = Zip(file)
     inner = next((m for m in archive.members if m.path.startswith(part) and m.path.endswith(".tar.zst")), None)
     if inner is None:
         raise archive.damaged(f"it holds no {part}*.tar.zst")
-    return tars.members(file.name, Inflow(archive, inner), inner.packed)
+    return tars.members(file.name, Inflow(file, inner), inner.packed)

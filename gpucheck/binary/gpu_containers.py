@@ -9,8 +9,9 @@ import zlib
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from gpucheck.binary.window import Damaged, Window
-from gpucheck.binary.zips import SampleEnd
+from gpucheck.binary.inflow import SampleEnd
+from gpucheck.binary.source import Damaged
+from gpucheck.binary.window import Window
 from gpucheck.model.gpu_code import Target
 
 _FATBIN = b"\x50\xed\x55\xba\x01\x00\x10\x00"

@@ -1,35 +1,79 @@
 """Reads the libraries of an installed package."""
 
+import json
 import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from gpucheck.binary import library, naming
+from gpucheck.binary import naming, records
 from gpucheck.model.binary import Contents, Library
+from gpucheck.model.symbols import Exports
 from gpucheck.net.cache import Cache
+
+_WORTH_CACHING = 4 * 10**6  # A smaller library's exports are hashed about as fast as they are loaded.
 
 
 def read(root: str, paths: Sequence[str], *, is_runtime: bool, with_dlls: bool, cache: Cache | None = None) -> Contents:
     """The libraries at `paths` under `root`. Files that are gone are left out.
 
-    A vendor's runtime is not searched for GPU code. A DLL has to be read through, so it is only `with_dlls`.
+    A vendor's runtime is not searched for GPU code. A DLL has to be read through for that, so it is only
+    `with_dlls`. Exports are hashed when they are first asked for.
     """
+    cache = cache or Cache(None)
+    stamps = {path: stamp for path in paths if (stamp := _stamp(Path(root, path)))}
+    key = json.dumps([root, stamps, is_runtime, with_dlls])
+    if stored := cache.get("installed", key):
+        found = list(map(records.library_from_json, json.loads(stored.body)))
+    else:
+        found = _read_files(root, list(stamps), is_runtime=is_runtime, with_dlls=with_dlls)
+        if len(found) == len(stamps):
+            cache.put("installed", key, {}, json.dumps(list(map(records.library_to_json, found))).encode())
+    libraries = (_in_place(entry, Path(root, entry.path), stamps[entry.path], cache) for entry in found)
+    return Contents(libraries=tuple(libraries), inspected=not is_runtime)
+
+
+def _stamp(file: Path) -> str | None:
+    """What changes when the file does."""
+    try:
+        status = file.stat()
+    except (OSError, ValueError):
+        return None
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def _read_files(root: str, paths: Sequence[str], *, is_runtime: bool, with_dlls: bool) -> list[Library]:
+    """Without their exports."""
+    from gpucheck.binary import library
+
     found = []
     for path in paths:
+        file = Path(root, path)
+        with_code = not (is_runtime or naming.is_vendor(path)) and (".so" in file.name or with_dlls)
         with suppress(OSError, ValueError):
-            file = Path(root, path)
-            if is_runtime or naming.is_vendor(path) or not (".so" in file.name or with_dlls):
-                found.append(Library(path=path, size=file.stat().st_size))
-            else:
-                found.append(_with_run_path(library.from_disk(path, file), file))
-    return Contents(libraries=tuple(found), inspected=not is_runtime)
+            entry = library.from_disk(path, file, with_code=with_code)
+            found.append(replace(entry, exports=None, registers_code=entry.registers_code and with_code))
+    return found
 
 
-def _with_run_path(entry: Library, file: Path) -> Library:
-    """Notes which needed libraries its own run path leads to."""
-    folders = [Path(re.sub(r"\$\{?ORIGIN\}?", lambda _: str(file.parent), path)) for path in entry.search_paths]
-    found = (name for name in entry.needed if any(os.path.exists(folder / name) for folder in folders))  # noqa: PTH110
-    return replace(entry, on_run_path=tuple(found))
+def _in_place(entry: Library, file: Path, stamp: str, cache: Cache) -> Library:
+    """With its exports, and the needed libraries that its own run path leads to."""
+    origin = str(file.parent)
+    folders = [re.sub(r"\$\{?ORIGIN\}?", lambda _: origin, path) or "." for path in entry.search_paths]
+    folders = list(filter(os.path.isdir, folders))
+    found = (name for name in entry.needed if any(os.path.exists(f"{folder}/{name}") for folder in folders))  # noqa: PTH110
+    hashes = partial(_exports, file, stamp, cache if entry.size >= _WORTH_CACHING else Cache(None))
+    return replace(entry, on_run_path=tuple(found), exports=None if entry.imports is None else Exports(hashes))
+
+
+def _exports(file: Path, stamp: str, cache: Cache) -> bytes:
+    if stored := cache.get("exports", f"{file} {stamp}"):
+        return stored.body
+    from gpucheck.binary import library
+
+    if packed := library.exports_on_disk(file):
+        cache.put("exports", f"{file} {stamp}", {}, packed)
+    return packed

@@ -1,36 +1,98 @@
-"""Reads one native library: what it loads and which GPUs it has code for."""
+"""Reads one native library: what it loads, imports and exports, and which GPUs it has code for."""
 
 import mmap
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from gpucheck.binary import gpu_containers, linkage
+from gpucheck.binary import elf, gpu_containers, linkage, pe
+from gpucheck.binary.follower import Follower
 from gpucheck.binary.gpu_containers import Container
-from gpucheck.binary.linkage import Linkage
-from gpucheck.binary.window import Damaged, Follower, MappedWindow, StreamWindow, run_on
-from gpucheck.binary.zips import STEP, Inflow, SampleEnd
+from gpucheck.binary.inflow import STEP, Inflow, SampleEnd
+from gpucheck.binary.numpy_marks import NumpyMarks
+from gpucheck.binary.source import Damaged, Source
+from gpucheck.binary.window import MappedWindow, StreamWindow
 from gpucheck.model.binary import Library
 from gpucheck.model.gpu_code import CodeGroup, sorted_targets
 from gpucheck.text import numbers
 
 ENOUGH_CONTAINERS = 4
-_MAGICS = (b"\x7fELF", b"MZ")
+# Relocatable code counts: where the linked cubin does not fit, the driver links it anew.
+_CODE_SECTIONS = (b".nv_fatbin", b"__nv_relfatbin", b".hip_fatbin")
+
+
+class Reading:
+    """One pass over a library that streams by, for all but its GPU code."""
+
+    def __init__(self, path: str, size: int) -> None:
+        self.follower = Follower(path, size)
+        self.marks = NumpyMarks()
+        self.damage: str | None = None
+        self._blank = Library(path=path, size=size)
+
+    def watch(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        """Passes the chunks on. Raises Damaged."""
+        for chunk in chunks:
+            self.follower.feed(chunk)
+            self.marks.feed(chunk)
+            yield chunk
+
+    def until(self, chunks: Iterable[bytes], is_enough: Callable[["Reading"], bool]) -> "Reading":
+        """Reads until it has enough, or the chunks or their allowance end."""
+        with self.to_any_end():
+            for _ in self.watch(chunks):
+                if is_enough(self):
+                    break
+        return self
+
+    @contextmanager
+    def to_any_end(self) -> Iterator[None]:
+        """The end of an allowance, or damage, ends the reading. What it found so far stands."""
+        try:
+            yield
+        except SampleEnd:
+            pass
+        except Damaged as error:
+            self.damage = str(error)
+
+    def has_passed_head(self) -> bool:
+        """Whether the tables at the start have come, or are known not to be there."""
+        return self.follower.tables_end is not None
+
+    def has_tables(self) -> bool:
+        return self.follower.has_tables
+
+    def knows_numpy(self) -> bool:
+        return self.marks.is_settled and (self.follower.has_head or self.follower.has_tables)
+
+    def library(self) -> Library:
+        entry = self._blank
+        with self.to_any_end():
+            entry = self.follower.library()
+        entry = self.marks.added_to(entry, seen_all=self.follower.position == entry.size)
+        return replace(entry, damage=self.damage)
 
 
 def from_stream(
     path: str, size: int, chunks: Iterable[bytes], sample: Inflow | None = None, patience: int = 0
 ) -> Library:
-    """One forward pass. A sample ends once it holds enough to judge by, or only special code in `patience` bytes."""
+    """Everything, in one forward pass.
+
+    A sample ends once it holds enough GPU code to judge by, or only special code in `patience` bytes.
+    """
+    other_format = Library(path=path, size=size, complete=True, is_library=False)
     if size < 4:
-        return Library(path=path, size=size, complete=True)
-    follower = Follower(linkage.parse(), size, linkage.HEAD_BYTES)
+        return other_format
+    reading = Reading(path, size)
+    window = StreamWindow(reading.watch(chunks), size, sample.affords if sample else None)
     found: list[Container] = []
-    complete, damage = False, None
-    try:
-        window = StreamWindow(chunks, size, follower.feed, sample)
-        if not window.at(0, 4).startswith(_MAGICS):
-            return Library(path=path, size=size, complete=True)
+    complete = False
+    with reading.to_any_end():
+        if not window.at(0, 4).startswith((elf.MAGIC, pe.MAGIC)):
+            return other_format
         general = 0
         for container in gpu_containers.containers(window):
             found.append(container)
@@ -40,53 +102,69 @@ def from_stream(
                 sample.stop_after_this_block()
         window.drain()
         complete = True
-    except SampleEnd:
-        pass
-    except Damaged as error:
-        damage = str(error)
-    return _library(path, size, follower.result, found, complete=complete, damage=damage)
+    return _with_code(reading.library(), found, complete=complete)
 
 
-def from_disk(path: str, file: Path) -> Library:
-    """With a section table to go by, only headers are read. Raises OSError."""
+def linkage_from_stream(path: str, size: int, chunks: Iterable[bytes]) -> Library:
+    """All but the GPU code."""
+    return Reading(path, size).until(chunks, Reading.has_tables).library()
+
+
+def from_disk(path: str, file: Path, *, with_code: bool = True) -> Library:
+    """With a section table to go by, only headers are read, and exports only once asked for. Raises OSError."""
     size = file.stat().st_size
+    if size >= 64:
+        try:
+            with _mapped(file) as mapped, linkage.whole_headers():
+                if entry := _from_mapped(path, mapped, partial(exports_on_disk, file), with_code=with_code):
+                    return entry
+        except Damaged as error:
+            return Library(path=path, size=size, damage=str(error))
     with file.open("rb") as handle:
-        if size >= 64 and handle.read(4) == b"\x7fELF":
-            with mmap.mmap(handle.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
-                if library := _from_mapped(path, mapped):
-                    return library
-        handle.seek(0)
-        return from_stream(path, size, iter(lambda: handle.read(STEP), b""))
+        read = from_stream if with_code else linkage_from_stream
+        return read(path, size, iter(partial(handle.read, STEP), b""))
 
 
-def _from_mapped(path: str, mapped: mmap.mmap) -> Library | None:
-    try:
-        # Relocatable code counts: where the linked cubin does not fit, the driver links it anew.
-        spans = run_on(mapped, linkage.sections(b".nv_fatbin", b"__nv_relfatbin", b".hip_fatbin"))
-        if spans is None:
-            return None
-        found = [
-            container
-            for start, end in spans
-            for container in gpu_containers.containers(MappedWindow(mapped, min(end, len(mapped))), start)
-        ]
-        return _library(path, len(mapped), run_on(mapped, linkage.parse()), found, complete=True, damage=None)
-    except Damaged as error:
-        return Library(path=path, size=len(mapped), damage=str(error))
+def exports_on_disk(file: Path) -> bytes:
+    """The hashes of what an ELF library exports; none if it has gone, or was overwritten since it was read."""
+    with suppress(OSError, ValueError, Damaged), _mapped(file) as mapped:
+        return linkage.exported(Source(len(mapped), [(0, mapped)]))
+    return b""
 
 
-def _library(
-    path: str, size: int, linked: Linkage | None, found: list[Container], *, complete: bool, damage: str | None
-) -> Library:
+@contextmanager
+def _mapped(file: Path) -> Iterator[mmap.mmap]:
+    with file.open("rb") as handle, mmap.mmap(handle.fileno(), 0, access=mmap.ACCESS_READ) as mapped:
+        yield mapped
+
+
+def _from_mapped(path: str, mapped: mmap.mmap, exports: Callable[[], bytes], *, with_code: bool) -> Library | None:
+    """None where it has to be read through."""
+    source = Source(len(mapped), [(0, mapped)])
+    if not with_code:
+        return linkage.read(path, source, exports)
+    if mapped[:4] != elf.MAGIC:
+        return None
+    file = elf.Elf(source)
+    code = file.sections(*_CODE_SECTIONS)
+    if code is None:
+        return None
+    entry = linkage.read(path, source, exports)
+    if entry.opens_capsules:
+        marks = NumpyMarks()
+        for span in file.sections(b".rodata") or ():
+            marks.search(mapped, *span)
+        entry = marks.added_to(entry, seen_all=True)
+    found = [each for start, stop in code for each in gpu_containers.containers(MappedWindow(mapped, stop), start)]
+    return _with_code(entry, found, complete=True)
+
+
+def _with_code(entry: Library, found: list[Container], *, complete: bool) -> Library:
     groups = Counter(container.targets for container in found if container.has_kernels)
-    return Library(
-        path=path,
-        size=size,
-        complete=complete,
-        linked=linked is not None,
+    return replace(
+        entry,
+        complete=complete and not entry.damage,
         code=tuple(CodeGroup(sorted_targets(set(targets)), count) for targets, count in groups.most_common()),
         # Code of an older toolkit can be linked in; the newest one built the library.
         toolkit=max(filter(None, (container.toolkit for container in found)), key=numbers, default=None),
-        damage=damage,
-        **(linked or Linkage())._asdict(),
     )

@@ -1,185 +1,158 @@
-"""What a library loads, from the ELF dynamic table or the PE import table."""
+"""What a library loads, imports and exports, put together from its tables."""
 
-import re
 import struct
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 
-from gpucheck.binary.window import Ask, Damaged, Parser
-from gpucheck.model.symbols import VersionNeed
+from gpucheck.binary import elf as tags
+from gpucheck.binary import elf_head, elf_symbols, pe
+from gpucheck.binary.elf import Elf
+from gpucheck.binary.elf_symbols import Symbols, Tables
+from gpucheck.binary.source import Damaged, Missing, Source, Strings
+from gpucheck.model.binary import Library
+from gpucheck.model.symbols import Exports
 
-# Linkers put the strings near the start; patchelf moves them, to just before or after the dynamic table.
-HEAD_BYTES = 16 << 20
-_AROUND_TABLE = 8 << 20
-_MAX_TABLE_ENTRIES = 4096
-_PT_LOAD, _PT_DYNAMIC = 1, 2
-_NEEDED, _STRTAB, _STRSZ, _SONAME, _RPATH, _RUNPATH = 1, 5, 10, 14, 15, 29
-_VERNEED, _VERNEEDNUM = 0x6FFFFFFE, 0x6FFFFFFF
-_WEAK_VERSION = 2
-
-
-class Linkage(NamedTuple):
-    soname: str | None = None
-    needed: tuple[str, ...] = ()
-    rpath: tuple[str, ...] = ()
-    runpath: tuple[str, ...] = ()
-    version_needs: tuple[VersionNeed, ...] = ()
-    is_module: bool = False
-    torch_abi: str | None = None
+_FLAG_BIND_NOW, _FLAG_1_NOW, _FLAG_1_PIE = 8, 1, 0x8000000
+_TORCH_ERROR = b"_ZN3c105ErrorC"
 
 
-class _Segment(NamedTuple):
-    offset: int
-    address: int
-    size: int
-
-
-def parse() -> Parser[Linkage | None]:
-    """None for another format, and where a table went by before its place was known."""
-    magic = yield Ask(0, 4)
+@contextmanager
+def whole_headers() -> Iterator[None]:
+    """Turns a failure to unpack a header into Damaged."""
     try:
-        if magic == b"\x7fELF":
-            return (yield from _elf())
-        return (yield from _pe()) if magic and magic.startswith(b"MZ") else None
+        yield
     except struct.error:
         raise Damaged("a header is cut short") from None
-    except _GoneBy:
-        return None
 
 
-class _GoneBy(Exception):
-    pass
+def read(path: str, source: Source, exports: Callable[[], bytes] | None = None) -> Library:
+    """From the dynamic table or the import table. Raises Damaged and Missing.
+
+    `exports` hashes the exported symbols later, in place of doing that now.
+    """
+    entry = Library(path=path, size=source.size)
+    magic = source.read_up_to(0, 4)
+    with whole_headers():
+        if magic == tags.MAGIC:
+            return _from_dynamic_table(entry, Elf(source), exports)
+        if magic.startswith(pe.MAGIC):
+            file = pe.Pe(source)
+            return replace(entry, is_library=file.is_library, linked=True, needed=file.needed())
+    return replace(entry, is_library=False)
 
 
-def _get(start: int, length: int) -> Parser[bytes]:
-    content = yield Ask(start, length)
-    if content is None:
-        raise _GoneBy
-    return content
+def from_head(path: str, source: Source) -> Library:
+    """What the start of an ELF file tells. `linked` stays false where it leaves a doubt."""
+    entry = Library(path=path, size=source.size)
+    with suppress(Missing, Damaged), whole_headers():
+        if source.read(0, 4) != tags.MAGIC:
+            return entry
+        elf = Elf(source)
+        entry = replace(entry, is_library=elf.is_library, cpu=elf.cpu)
+        if head := elf_head.locate(elf):
+            entry = _with_symbols(entry, elf, head.tables, None)
+            if names := elf_head.names(elf, head.tables, entry.basename):
+                soname, needed, run_path = names
+                entry = replace(entry, linked=True, from_head=True, soname=soname, needed=needed, rpath=run_path)
+    return entry
 
 
-def _offset(segments: list[_Segment], address: int) -> int:
-    for segment in segments:
-        if segment.address <= address < segment.address + segment.size:
-            return segment.offset + address - segment.address
-    raise Damaged("a table lies outside every segment")
+def exported(source: Source) -> bytes:
+    """The hashes of an ELF library's exports."""
+    with whole_headers():
+        elf = Elf(source)
+        tables = _tables(elf, dict(elf.dynamic_entries()))
+        return b"" if tables.symbols is None else Symbols(elf, tables, tables.symbols).exports()
 
 
-def _string(table: bytes, start: int) -> str:
-    end = table.find(b"\0", start, start + 4096)
-    if end < 0:
-        raise Damaged("a name lies outside its table")
-    return table[start:end].decode(errors="replace")
-
-
-def _elf_layout() -> Parser[tuple[str, bool, tuple[int, ...]]]:
-    """Byte order, whether it is 64-bit, and the header from e_phoff on."""
-    header = yield from _get(0, 64)
-    if header[4] not in (1, 2) or header[5] not in (1, 2):
-        raise Damaged("its ELF header is invalid")
-    order, wide = "<>"[header[5] - 1], header[4] == 2
-    return order, wide, struct.unpack_from(order + ("32xQQ6xHHHHH" if wide else "28xII6xHHHHH"), header)
-
-
-def _elf() -> Parser[Linkage]:
-    order, wide, (table_start, _, entry_size, count, *_) = yield from _elf_layout()
-    table = yield from _get(table_start, entry_size * count)
-    layout = order + ("I4xQQ8xQ" if wide else "III4xI")
-    headers = [struct.unpack_from(layout, table, index * entry_size) for index in range(count)]
-    loads = [_Segment(*header[1:]) for header in headers if header[0] == _PT_LOAD]
-    dynamic = next((_Segment(*header[1:]) for header in headers if header[0] == _PT_DYNAMIC), None)
-    if dynamic is None or not dynamic.size:
-        return Linkage()
-    yield Ask(max(0, dynamic.offset - _AROUND_TABLE), _AROUND_TABLE + (1 << 20), later=True)
-    entry = struct.Struct(order + ("qQ" if wide else "iI"))
-    raw = yield from _get(dynamic.offset, min(dynamic.size // entry.size, _MAX_TABLE_ENTRIES) * entry.size)
-    entries = list(entry.iter_unpack(raw))
-    entries = entries[: next((index for index, (tag, _) in enumerate(entries) if tag == 0), None)]
-    tags = dict(entries)
-    if _STRTAB not in tags:
-        return Linkage()
-    strings_start = _offset(loads, tags[_STRTAB])
-    if _VERNEED in tags:
-        yield Ask(_offset(loads, tags[_VERNEED]), 1 << 16, later=True)
-    strings = yield from _get(strings_start, tags.get(_STRSZ, 0))
-    versions: list[VersionNeed] = []
-    if _VERNEED in tags:
-        start = _offset(loads, tags[_VERNEED])
-        versions = yield from _version_needs(order, start, tags.get(_VERNEEDNUM, 0), strings)
-    paths = {tag: tuple(_string(strings, tags[tag]).split(":")) for tag in (_RPATH, _RUNPATH) if tag in tags}
-    return Linkage(
-        soname=_string(strings, tags[_SONAME]) if _SONAME in tags else None,
-        needed=tuple(_string(strings, value) for tag, value in entries if tag == _NEEDED),
-        rpath=() if _RUNPATH in paths else paths.get(_RPATH, ()),
-        runpath=paths.get(_RUNPATH, ()),
-        version_needs=tuple(versions),
-        is_module=b"\0PyInit_" in strings,
-        torch_abi=_torch_abi(strings),
+def _from_dynamic_table(entry: Library, elf: Elf, exports: Callable[[], bytes] | None) -> Library:
+    entries = elf.dynamic_entries()
+    values = dict(entries)
+    is_library = elf.is_library and not values.get(tags.FLAGS_1, 0) & _FLAG_1_PIE
+    entry = replace(entry, linked=True, is_library=is_library, cpu=elf.cpu)
+    if tags.STRTAB not in values:
+        return entry
+    tables = _tables(elf, values)
+    text = tables.strings.text
+    paths = {tag: tuple(text(values[tag]).split(":")) for tag in (tags.RPATH, tags.RUNPATH) if tag in values}
+    binds_now = (
+        tags.BIND_NOW in values
+        or values.get(tags.FLAGS, 0) & _FLAG_BIND_NOW
+        or values.get(tags.FLAGS_1, 0) & _FLAG_1_NOW
+    )
+    return replace(
+        _with_symbols(entry, elf, tables, exports),
+        soname=text(values[tags.SONAME]) if tags.SONAME in values else None,
+        needed=tuple(text(value) for tag, value in entries if tag == tags.NEEDED),
+        rpath=() if tags.RUNPATH in paths else paths.get(tags.RPATH, ()),
+        runpath=paths.get(tags.RUNPATH, ()),
+        lazy_binding=not binds_now,
     )
 
 
-def _version_needs(order: str, start: int, count: int, strings: bytes) -> Parser[list[VersionNeed]]:
-    versions = []
-    steps = 0
-    try:
-        for _ in range(count):
-            _, names, file, first, following = struct.unpack(order + "HHIII", (yield from _get(start, 16)))
-            at = start + first
-            steps += names + 1
-            if steps > _MAX_TABLE_ENTRIES:
-                raise Damaged("its table of symbol versions does not end")
-            for _ in range(names):
-                _, flags, _, name, step = struct.unpack(order + "IHHII", (yield from _get(at, 16)))
-                if not flags & _WEAK_VERSION:
-                    versions.append(VersionNeed(_string(strings, file), _string(strings, name)))
-                at += step
-            start += following
-    except _GoneBy:
-        pass
-    return versions
+def _tables(elf: Elf, values: dict[int, int]) -> Tables:
+    def place(tag: int) -> int | None:
+        return elf.offset(values[tag]) if tag in values else None
+
+    strings = elf.source.strings(elf.offset(values[tags.STRTAB]), values.get(tags.STRSZ, 0))
+    symbols, count = place(tags.SYMTAB), None
+    with suppress(Missing):
+        count = _symbol_count(elf, symbols, place(tags.GNU_HASH), place(tags.HASH))
+    symbols = symbols if count else None
+    return Tables(strings, symbols, count or 0, place(tags.VERSYM), place(tags.VERDEF), place(tags.VERNEED))
 
 
-def _torch_abi(strings: bytes) -> str | None:
+def _symbol_count(elf: Elf, symbols: int | None, gnu_hash: int | None, old_hash: int | None) -> int | None:
+    """No tag gives it; the hash tables do, unless nothing is exported."""
+    if gnu_hash is not None and (count := elf_symbols.gnu_hash_extent(elf, gnu_hash)[0]):
+        return count
+    if old_hash is not None and elf.cpu != "s390x":  # Its entries are twice as wide.
+        return elf.unpack("4xI", old_hash)[0]
+    if symbols is not None and elf.is_64_bit and elf.order == "<":
+        return elf_symbols.count_by_shape(elf.source, symbols)
+    return None
+
+
+def _with_symbols(entry: Library, elf: Elf, tables: Tables, exports: Callable[[], bytes] | None) -> Library:
+    """With as much as is at hand of the tables besides the strings."""
+    strings = tables.strings
+    entry = replace(
+        entry,
+        is_module=strings.find(b"\0PyInit_") >= 0,
+        opens_capsules=all(strings.find(name) >= 0 for name in (b"PyCapsule_GetPointer\0", b"PyCapsule_Type\0")),
+        registers_code=_registers_code(strings),
+        torch_abi=_torch_abi(strings),
+    )
+    with suppress(Missing):
+        entry = replace(entry, version_needs=elf_symbols.version_needs(elf, tables))
+        if tables.symbols is not None:
+            symbols = Symbols(elf, tables, tables.symbols)
+            entry = replace(
+                entry,
+                defined_versions=tuple(elf_symbols.defined_versions(elf, tables).values()),
+                imports=symbols.imports(),
+                exports=Exports(exports or symbols.exports()),
+            )
+    return entry
+
+
+def _registers_code(strings: Strings) -> bool:
+    """Whether it hands GPU code to a runtime. One with CUDA's linked in shows what that imports instead."""
+    if strings.find(b"RegisterFatBinary\0") >= 0:
+        return True
+    return all(strings.find(name) >= 0 for name in (b"dlvsym\0", b"mkfifo\0", b"shm_open\0"))
+
+
+def _torch_abi(strings: Strings) -> str | None:
     """Which std::string it passes to c10::Error, which every torch extension can throw."""
-    match = re.search(rb"_ZN3c105ErrorC[12]ENS_14SourceLocationE(Ss|NSt7__cxx11)", strings)
-    return None if match is None else "old" if match[1] == b"Ss" else "new"
-
-
-def sections(*names: bytes) -> Parser[list[tuple[int, int]] | None]:
-    """The start and end of these ELF sections; None without a section table. It needs a seekable file."""
-    try:
-        order, wide, (_, table_start, _, _, entry_size, count, names_index) = yield from _elf_layout()
-        if not table_start or names_index >= count:
-            return None
-        table = yield from _get(table_start, entry_size * count)
-        layout = order + ("I20xQQ" if wide else "I12xII")
-        headers = [struct.unpack_from(layout, table, index * entry_size) for index in range(count)]
-    except struct.error:
-        raise Damaged("its section table is cut short") from None
-    strings = yield from _get(*headers[names_index][1:])
-    wanted = tuple(name + b"\0" for name in names)
-    return [(start, start + size) for name, start, size in headers if strings.startswith(wanted, name)]
-
-
-def _pe() -> Parser[Linkage]:
-    (start,) = struct.unpack("<I", (yield from _get(0x3C, 4)))
-    signature, count, optional_size = struct.unpack("<4s2xH12xH2x", (yield from _get(start, 24)))
-    if signature != b"PE\0\0":
-        raise Damaged("its PE header is invalid")
-    optional = yield from _get(start + 24, optional_size)
-    table = yield from _get(start + 24 + optional_size, 40 * count)
-    segments = [_Segment(offset, address, size) for address, size, offset in struct.iter_unpack("<12xIII16x", table)]
-    (imports,) = struct.unpack_from("<I", optional, 120 if optional[:2] == b"\x0b\x02" else 104)
-    if not imports:
-        return Linkage()
-    at = _offset(segments, imports)
-    yield Ask(max(0, at - _AROUND_TABLE), 2 * _AROUND_TABLE, later=True)
-    ends = sorted(segment.offset + segment.size for segment in segments)
-    needed = []
-    for index in range(_MAX_TABLE_ENTRIES):
-        (name,) = struct.unpack("<12xI4x", (yield from _get(at + 20 * index, 20)))
-        if not name:
-            break
-        place = _offset(segments, name)
-        room = next(end for end in ends if end > place) - place
-        needed.append(_string((yield from _get(place, min(256, room))), 0))
-    return Linkage(needed=tuple(needed))
+    at = strings.find(_TORCH_ERROR)
+    while at >= 0:
+        start = strings.start + at + len(_TORCH_ERROR) + 1
+        arguments = strings.buffer[start : start + 40]
+        if arguments.startswith(b"ENS_14SourceLocationESs"):
+            return "old"
+        if arguments.startswith(b"ENS_14SourceLocationENSt7__cxx11"):
+            return "new"
+        at = strings.find(_TORCH_ERROR, at + 1)
+    return None

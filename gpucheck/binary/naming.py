@@ -21,13 +21,21 @@ def is_vendor(path: str) -> bool:
     return libraries.belongs(path.rpartition("/")[2], "cuda", "rocm")
 
 
+def may_be_module(path: str) -> bool:
+    """Whether it is named as an extension module is, and not as a plain library."""
+    name = path.rpartition("/")[2]
+    return name.endswith((".pyd", ".abi3.so")) or ".cpython-" in name or (name.endswith(".so") and name[:3] != "lib")
+
+
 def shows_gpu_code(path: str) -> bool:
+    """Whether a file's name speaks of a GPU."""
     if libraries.is_native(path):
         return _GPU_SIGN.search(path) is not None or is_vendor(path)
     return _GPU_FILE.search(path) is not None
 
 
 def is_for_cpu(path: str) -> bool:
+    """Whether its name says that it is the CPU's part, as `libtorch_cpu.so` does."""
     return _BACKEND.findall(path.lower()) == ["cpu"]
 
 

@@ -24,12 +24,16 @@ def to_json(contents: Contents) -> dict[str, Any]:
     }
 
 
-def from_json(stored: dict[str, Any]) -> Contents:
+def checked(stored: dict[str, Any]) -> dict[str, Any]:
     """Raises ValueError for a record of another version."""
     if stored["record"] != RECORD:
         raise ValueError(f"{stored['record']} is not {RECORD}")
+    return stored
+
+
+def from_json(stored: dict[str, Any]) -> Contents:
     return Contents(
-        libraries=tuple(map(library_from_json, stored["libraries"])),
+        libraries=tuple(map(library_from_json, checked(stored)["libraries"])),
         inspected=stored["inspected"],
         files=Files(a2b_base64(stored["files"])) if stored["files"] else None,
         newest=stored["newest"],

@@ -9,7 +9,8 @@ import zlib
 from collections.abc import Iterable, Iterator
 from typing import IO, Any, NamedTuple, cast
 
-from gpucheck.binary.zips import MAX_ENTRIES, STEP, inflation_limit
+from gpucheck.binary.inflow import STEP
+from gpucheck.binary.zips import MAX_ENTRIES, inflation_limit
 from gpucheck.errors import Unreadable
 from gpucheck.text import size_text
 
@@ -17,12 +18,16 @@ _MAX_HEADER_BYTES = 1 << 20
 
 
 class TarMember(NamedTuple):
+    """A file in a tar archive, while the walk stands at it."""
+
     path: str
     size: int
     chunks: Iterator[bytes]  # valid until the next member is asked for
 
 
 class _Chunks(io.RawIOBase):
+    """Chunks as a file that can only be read forward."""
+
     def __init__(self, chunks: Iterable[bytes]) -> None:
         self._chunks = iter(chunks)
         self._rest = memoryview(b"")
@@ -42,7 +47,7 @@ class _Chunks(io.RawIOBase):
 
 
 class _BoundedHeader(tarfile.TarInfo):
-    """`tarfile` reads a long name or a pax header whole, however large it claims to be."""
+    """A header of bounded size: `tarfile` reads a long name or a pax header whole, however large."""
 
     def _proc_member(self, archive: tarfile.TarFile) -> Any:
         if self.type in (b"L", b"K", b"x", b"g", b"X") and self.size > _MAX_HEADER_BYTES:
@@ -86,7 +91,7 @@ def members(name: str, packed: Iterable[bytes], packed_size: int) -> Iterator[Ta
 
 
 def _unpacked(packed: Iterable[bytes]) -> IO[bytes]:
-    """`tarfile` would inflate each block whole; these readers inflate as much as is asked for."""
+    """The plain tar, inflated only as far as it is read. `tarfile` would inflate each block whole."""
     import zstandard
 
     raw = io.BufferedReader(_Chunks(packed))

@@ -1,23 +1,20 @@
 """Reads the libraries of a wheel or an egg: all of them, or what an allowance of bytes buys."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
-from gpucheck.binary import library, naming
-from gpucheck.binary.zips import Inflow, Member, Zip, inflation_limit
+from gpucheck.binary import naming, sampling
+from gpucheck.binary.inflow import Member
+from gpucheck.binary.purse import REQUEST_OVERHEAD, Progress, Purse
+from gpucheck.binary.zips import Zip, inflation_limit
 from gpucheck.data.libraries import is_native
-from gpucheck.model.binary import MINOR_SHARE, Contents, Files, Library
+from gpucheck.model.binary import Contents, Files, Library
 from gpucheck.net.files import StreamedFile
-from gpucheck.tasks import parallel
 from gpucheck.text import size_text
 
 MAX_LIBRARIES = 20_000
-_SMALL = 2_500_000  # packed; read whole, because the table of needed libraries is near the end
-_SMALL_SHARE = 0.25  # of the allowance
-_MAX_SMALL = 64
-_REQUEST_OVERHEAD = 1024
-_WIDE = 5  # architectures; a library this general settles what the wheel is built for
-Progress = Callable[[int], None]
+_IN_DATA_FOLDER = re.compile(r"^[^/]+\.data/(?:purelib|platlib)/")
 
 
 def listing(archive: Zip) -> Contents:
@@ -26,103 +23,92 @@ def listing(archive: Zip) -> Contents:
     return Contents(
         libraries=tuple(Library(path=m.path, size=m.size, crc=m.crc) for m in _native(archive)),
         inspected=False,
-        files=Files.of((m.path, m.size, m.crc) for m in archive.members if not m.path.endswith("/")),
+        files=Files.of((_as_installed(m.path), m.size, m.crc) for m in archive.members if not m.path.endswith("/")),
         newest=f"{1980 + (day >> 9)}-{day >> 5 & 15:02}-{day & 31:02}" if day else None,
     )
 
 
 def cost(archive: Zip) -> int:
-    """The packed bytes of reading it all."""
-    return archive.directory_size + sum(member.packed + _REQUEST_OVERHEAD for member in _own(archive))
+    """The most packed bytes that `read` takes."""
+    return archive.directory_size + sum(map(_cost, _native(archive)))
 
 
-def read(archive: Zip, allowance: int | None, progress: Progress) -> Contents:
-    """`allowance` is for the whole archive, its directory included."""
-    own = _own(archive)
-    limit = inflation_limit(sum(member.packed for member in own))
-    if len(own) > MAX_LIBRARIES or sum(member.size for member in own) > limit:
-        raise archive.damaged(f"its libraries unpack past the limit of {size_text(limit)}, like a zip bomb")
-    if allowance is None or cost(archive) <= allowance:
-        found = _read_whole(archive, own, progress)
+def read(
+    archive: Zip,
+    allowance: int | None,
+    progress: Progress = lambda size: None,
+    *,
+    gpu: bool = True,
+    numpy: bool = True,
+    known: Iterable[Library] = (),
+) -> Contents:
+    """The linkage and GPU code of as many libraries as the allowance buys, which includes the directory.
+
+    Without `gpu`, only a library that registers GPU code is searched for it, and the heads of the others are
+    enough. With `numpy`, modules are read on until one tells which NumPy it was built for. The linkage of
+    `known` libraries is taken as given.
+    """
+    members = _bounded(archive, _native(archive))
+    given = {entry.path: entry for entry in known}
+    own = [member for member in members if not naming.is_vendor(member.path)]
+    vendors = [member for member in members if naming.is_vendor(member.path) and member.path not in given]
+    whole = cost(archive)
+    purse = Purse(archive.file, (whole if allowance is None else allowance) - archive.directory_size, progress)
+    if allowance is None or (gpu and whole <= allowance):
+        purse.read_whole(own)
     else:
-        found = _sample(archive, own, allowance - archive.directory_size, progress)
-    known = {entry.path: entry for entry in found}
+        sampling.sample(purse, own, [member for member in own if member.path not in given], gpu=gpu, numpy=numpy)
+    if not isinstance(archive.file, StreamedFile):  # Going back in that would download it again.
+        sampling.read_heads(purse, vendors, purse.left)
+        sampling.read_on(purse, vendors, purse.left, limit=sampling.SMALL)
+    return replace(_contents(archive, purse, given), inspected=True)
+
+
+def read_linkage(
+    archive: Zip, paths: Collection[str], allowance: int, progress: Progress = lambda size: None
+) -> Contents:
+    """The listing, with the linkage of as many of the libraries at `paths` as the allowance buys."""
+    members = _bounded(archive, [member for member in _native(archive) if member.path in paths])
+    purse = Purse(archive.file, allowance - archive.directory_size, progress)
+    sampling.read_heads(purse, members, purse.left)
+    sampling.read_on(purse, members, purse.left)
+    return _contents(archive, purse, {})
+
+
+def _contents(archive: Zip, purse: Purse, given: Mapping[str, Library]) -> Contents:
+    found = {member.path: entry for member, entry in purse.found.items()}
+
+    def as_read(listed: Library) -> Library:
+        entry = found.get(listed.path, listed)
+        if listed.path in given and not (entry.complete or entry.damage):
+            entry = replace(given[listed.path], size=listed.size, code=entry.code, toolkit=entry.toolkit)
+        # Code that is linked with a stub of the runtime leaves no sign but the name.
+        is_named_so = not entry.complete and naming.shows_gpu_code(entry.basename)
+        is_vendor = naming.is_vendor(entry.path)
+        return replace(entry, crc=listed.crc, registers_code=(entry.registers_code or is_named_so) and not is_vendor)
+
     listed = listing(archive)
-    libraries = tuple(replace(known.get(entry.path, entry), crc=entry.crc) for entry in listed.libraries)
-    return replace(listed, libraries=libraries, inspected=True)
+    return replace(listed, libraries=tuple(map(as_read, listed.libraries)))
 
 
 def _native(archive: Zip) -> list[Member]:
-    return [m for m in archive.members if (".so" in m.path or m.path[-1:] in "dlDL") and is_native(m.path)]
+    # The first test is for speed: torch has 13,000 members.
+    members = (m for m in archive.members if (".so" in m.path or m.path[-1:] in "dlDL") and is_native(m.path))
+    return [member._replace(path=_as_installed(member.path)) for member in members]
 
 
-def _own(archive: Zip) -> list[Member]:
-    return [member for member in _native(archive) if not naming.is_vendor(member.path)]
+def _as_installed(path: str) -> str:
+    return _IN_DATA_FOLDER.sub("", path) if ".data/" in path else path
 
 
-def _read_whole(archive: Zip, members: list[Member], progress: Progress) -> list[Library]:
-    def one(member: Member) -> Library:
-        return library.from_stream(member.path, member.size, _reporting(Inflow(archive, member), progress))
-
-    # A large library holds tens of megabytes while it is read, so those go one at a time.
-    in_turn = isinstance(archive.file, StreamedFile)
-    small = [member for member in members if member.size <= 4 * _SMALL and not in_turn]
-    large = sorted(set(members) - set(small), key=lambda member: member.offset)
-    return parallel(one, small, width=8) + [one(member) for member in large]
+def _cost(member: Member) -> int:
+    """Of a vendor's large library, only the head is read."""
+    packed = min(member.packed, sampling.SMALL) if naming.is_vendor(member.path) else member.packed
+    return packed + 2 * REQUEST_OVERHEAD
 
 
-def _sample(archive: Zip, members: list[Member], allowance: int, progress: Progress) -> list[Library]:
-    labels = naming.alternatives(member.path for member in members)
-    small = _affordable(members, int(allowance * _SMALL_SHARE))
-    allowance -= sum(member.packed + _REQUEST_OVERHEAD for member in small)
-    # Alternatives all count, so the cheap ones go first. Otherwise the largest GPU library decides.
-    rest = sorted(
-        set(members) - set(small),
-        key=lambda m: (m.path not in labels, m.packed if m.path in labels else -_promise(m), m.path),
-    )
-
-    def large(allowance: int) -> list[Library]:
-        found: list[Library] = []
-        pending = rest
-        while pending and allowance >= min(pending[0].packed, _SMALL) + _REQUEST_OVERHEAD:
-            member, *pending = pending
-            inflow = Inflow(archive, member, allowance - _REQUEST_OVERHEAD)
-            patience = allowance // 3 if _rivals(member, pending) else allowance
-            found.append(library.from_stream(member.path, member.size, _reporting(inflow, progress), inflow, patience))
-            allowance -= inflow.spent + _REQUEST_OVERHEAD
-            width = 0 if member.path in labels else max((group.width for group in found[-1].code), default=0)
-            if width >= _WIDE:
-                break
-            if width > 1:
-                pending = _rivals(member, pending)
-        return found
-
-    jobs: list[Callable[[], list[Library]]] = [lambda: large(allowance), lambda: _read_whole(archive, small, progress)]
-    return [entry for found in parallel(lambda job: job(), jobs) for entry in found]
-
-
-def _rivals(member: Member, others: list[Member]) -> list[Member]:
-    """Those that could be the wheel's main GPU library, should this one be for a special purpose."""
-    return [other for other in others if other.size * MINOR_SHARE >= member.size and not naming.is_for_cpu(other.path)]
-
-
-def _promise(member: Member) -> int:
-    return member.packed * (8 if naming.shows_gpu_code(member.path.partition("/")[2]) else 1)
-
-
-def _affordable(members: list[Member], allowance: int) -> list[Member]:
-    chosen: list[Member] = []
-    for member in sorted(members, key=lambda m: (not naming.shows_gpu_code(m.path), m.packed)):
-        if member.packed <= min(_SMALL, allowance) and len(chosen) < _MAX_SMALL:
-            chosen.append(member)
-            allowance -= member.packed + _REQUEST_OVERHEAD
-    return chosen
-
-
-def _reporting(inflow: Inflow, progress: Progress) -> Iterator[bytes]:
-    reported = 0
-    for chunk in inflow:
-        if inflow.fetched > reported:
-            progress(inflow.fetched - reported)
-            reported = inflow.fetched
-        yield chunk
+def _bounded(archive: Zip, members: list[Member]) -> list[Member]:
+    limit = inflation_limit(sum(member.packed for member in members))
+    if len(members) > MAX_LIBRARIES or sum(member.size for member in members) > limit:
+        raise archive.damaged(f"its libraries unpack past the limit of {size_text(limit)}, like a zip bomb")
+    return members

@@ -28,7 +28,8 @@ class Library:
 
     linked: bool = False  # `needed` is known
     # The names were inferred from the strings near its start, without the dynamic table. Which kind its run
-    # path is of is then unknown; it is given as `rpath`, the kind that finds more.
+    # path is of is then unknown; it is given as `rpath`, the kind that finds more. `needed` may be out of order,
+    # and lacks libpython, whose name stays behind where auditwheel removed it.
     from_head: bool = False
     soname: str | None = None
     needed: tuple[str, ...] = ()
@@ -45,12 +46,13 @@ class Library:
     exports: Exports | None = None
 
     torch_abi: str | None = None  # "new" or "old", where it calls into torch
+    opens_capsules: bool = False  # it checks and opens capsules, as every user of NumPy's C API does
     numpy_abi: int | None = None  # the newest major of NumPy whose C API it can import: 1 or 2
     old_pybind11_numpy: bool = False  # it has the array support of pybind11 before 2.12, which misreads NumPy 2
 
     code: tuple[CodeGroup, ...] = ()
     toolkit: str | None = None  # the CUDA release that compiled its cubins
-    unread_code: bool = False  # it registers GPU code, and the sample ended before any was found
+    registers_code: bool = False  # its imports or its name promise GPU code; false for a vendor's library
 
     @property
     def basename(self) -> str:
@@ -112,5 +114,6 @@ class Contents:
 
     @property
     def unread_code(self) -> bool:
-        """Whether it has GPU code of which nothing was read."""
-        return any(entry.unread_code for entry in self.libraries) and not any(entry.code for entry in self.libraries)
+        """Whether a library promises GPU code that was not found, and no rival to it showed its own."""
+        largest_read = max((entry.size for entry in self.libraries if entry.code), default=0)
+        return any(e.registers_code and not e.complete and e.size > MINOR_SHARE * largest_read for e in self.libraries)
