@@ -72,8 +72,8 @@ class Checker:
         return [*self._gpucheck(truth), *request, *machine, "--index-url", index, "--no-cache", "--no-fixes"]
 
     def _gpucheck(self, truth: Truth) -> list[str]:
-        in_checkout = ["env", "-C", str(self.checkout), "PIP_CONFIG_FILE=/dev/null"]
-        return [*launcher(truth.stack, self.workspace), *in_checkout, sys.executable, "-m", "gpucheck"]
+        in_checkout = ["env", f"--chdir={self.checkout}"]
+        return [*launcher(truth.stack, self.workspace), *unconfigured(), *in_checkout, sys.executable, "-m", "gpucheck"]
 
     def _machine_options(self, truth: Truth, gpu: Gpu, moment: Moment) -> list[str]:
         """A machine file hides the environment and `--gpu` hides the libraries, so take the one that loses nothing."""
@@ -95,7 +95,7 @@ class Checker:
 
 
 def _run(command: list[str]) -> subprocess.CompletedProcess[str]:
-    return subprocess.run(command, env=unconfigured(), capture_output=True, encoding="utf-8", check=False)
+    return subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
 
 
 def _findings(report: dict[str, Any], severity: str) -> list[str]:
