@@ -8,6 +8,7 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from gpucheck.config.configuration import is_true
+from gpucheck.folders import is_litter
 from gpucheck.parsing import Table, as_text, as_texts, expecting, parse_yaml, read_text
 
 _SETTINGS_IN_VARIABLES = ("channel_alias", "channel_priority", "offline", "ssl_verify")
@@ -97,5 +98,6 @@ def _files() -> Iterator[Path]:
     xdg = Path(env["XDG_CONFIG_HOME"], "conda") if env.get("XDG_CONFIG_HOME") else None
     places = [*system, root, xdg, home / ".config/conda", home / ".conda", home / ".condarc", home / ".mambarc"]
     for place in map(Path, filter(None, [*places, env.get("CONDA_PREFIX"), env.get("CONDARC")])):
-        inside = [place / ".condarc", place / "condarc", *sorted(place.glob("condarc.d/*.y*ml"))]
+        parts = sorted(path for path in place.glob("condarc.d/*.y*ml") if not is_litter(path))
+        inside = [place / ".condarc", place / "condarc", *parts]
         yield from filter(os.path.isfile, [place, *inside])
