@@ -12,7 +12,7 @@ from gpucheck.model.machine import Machine
 from gpucheck.model.package import with_chains
 from gpucheck.model.plan import Plan
 from gpucheck.model.report import Result
-from gpucheck.pypi.finder import Veto
+from gpucheck.pypi.candidate import Veto
 from gpucheck.rules import run as rules
 from gpucheck.rules.gate import Gate
 from gpucheck.tasks import Memo

@@ -1,6 +1,6 @@
 """Turns the names of channels into addresses."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,34 +16,35 @@ DEFAULT_CHANNEL = "conda-forge"
 
 
 class Channels(NamedTuple):
+    """The channels of one solve, in order of priority."""
+
     urls: tuple[str, ...]
     named: tuple[str, ...]  # for the report: all but the default
     unknown: tuple[str, ...]  # whose address only the user's configuration could give
 
 
 def addresses(name: str, config: CondaConfig) -> list[str]:
-    """A group such as `defaults` has several; none if it is not configured."""
+    """Return the addresses of a channel. A group such as `defaults` has several, or none if it is not configured."""
     if name in config.groups or name == "defaults":
-        return [
-            url
-            for member in config.groups.get(name, ())
-            if member not in config.groups
-            for url in addresses(member, config)
-        ]
-    if is_url(name) or _is_folder(name):
-        url = to_url(name)
-    elif base := config.custom.get(name.partition("/")[0]) or config.alias:
-        url = f"{to_url(base).rstrip('/')}/{name}"
-    else:
-        try:
-            url = rattler.Channel(name).base_url
-        except Exception as error:  # rattler's exceptions share no base.
-            raise InputError(f"{name} is not a valid channel ({error})") from None
+        members = (member for member in config.groups.get(name, ()) if member not in config.groups)
+        return [url for member in members for url in addresses(member, config)]
+    url = _address(name, config)
     try:
         origin(url)
     except ValueError:
         raise InputError(f"{name} is not a valid channel address") from None
     return [without_subdir(url.rstrip("/"))]
+
+
+def _address(name: str, config: CondaConfig) -> str:
+    if is_url(name) or _is_folder(name):
+        return to_url(name)
+    if base := config.custom.get(name.partition("/")[0]) or config.alias:
+        return f"{to_url(base).rstrip('/')}/{name}"
+    try:
+        return rattler.Channel(name).base_url
+    except Exception as error:  # rattler's exceptions share no base.
+        raise InputError(f"{name} is not a valid channel ({error})") from None
 
 
 def _is_folder(name: str) -> bool:
@@ -53,7 +54,7 @@ def _is_folder(name: str) -> bool:
 def of(
     given: Sequence[str], step: CondaSolve, specs: Sequence[Spec], config: CondaConfig, *, with_configured: bool = False
 ) -> Channels:
-    """Those of `-c`, of an environment file, then the configured ones, which beside `-c` have to be asked for."""
+    """Return the channels of `-c`, of an environment file, and the configured ones. Beside `-c`, those are optional."""
     names = [*given, *step.channels]
     if (with_configured or not given) and not step.no_default_channels:
         names += config.channels
@@ -61,15 +62,18 @@ def of(
     # A private channel named in a spec does not bring a public one with it.
     if not names and not any(is_url(name) or _is_folder(name) for name in in_specs):
         names = [DEFAULT_CHANNEL]
-    found = {name: addresses(name, config) for name in (*names, *in_specs) if name != "nodefaults"}
+    return _channels({name: addresses(name, config) for name in (*names, *in_specs) if name != "nodefaults"})
+
+
+def _channels(urls_by_name: Mapping[str, list[str]]) -> Channels:
     default = rattler.Channel(DEFAULT_CHANNEL).base_url.rstrip("/")
-    named = (
-        name if urls == addresses(name, CondaConfig()) and not _is_folder(name) else shown(urls[0])
-        for name, urls in found.items()
-        if urls and urls != [default]
-    )
     return Channels(
-        urls=tuple(dict.fromkeys(url for urls in found.values() for url in urls)),
-        named=tuple(named),
-        unknown=tuple(name for name, urls in found.items() if not urls),
+        urls=tuple(dict.fromkeys(url for urls in urls_by_name.values() for url in urls)),
+        named=tuple(_label(name, urls) for name, urls in urls_by_name.items() if urls and urls != [default]),
+        unknown=tuple(name for name, urls in urls_by_name.items() if not urls),
     )
+
+
+def _label(name: str, urls: list[str]) -> str:
+    """Return a channel's name where that means the same to everyone, and else its address."""
+    return name if urls == addresses(name, CondaConfig()) and not _is_folder(name) else shown(urls[0])

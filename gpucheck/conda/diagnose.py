@@ -1,226 +1,152 @@
-"""Solves for the target machine. Where that fails, it relaxes the machine until the causes show in a solution."""
+"""Finds out why a solve fails, by retrying without the machine's limits and putting them back one at a time."""
 
-import logging
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 
-from gpucheck.conda import fit, records, specs
-from gpucheck.conda.specs import Spec
-from gpucheck.conda.worker_client import Record, Solver, Unsolvable
-from gpucheck.data import cuda
+from gpucheck.conda import records
+from gpucheck.conda.machine_limits import NEWEST, NEWEST_GLIBC, Limits
+from gpucheck.conda.rattler_messages import Account
+from gpucheck.conda.solve import MachineSolver
+from gpucheck.conda.specs import Spec, matches
 from gpucheck.errors import FetchError
-from gpucheck.model.conda_record import package_of_record
-from gpucheck.model.finding import Code, Finding
-from gpucheck.model.machine import Machine
+from gpucheck.model.mismatch import Aspect
 from gpucheck.model.package import Install
-from gpucheck.model.platforms import conda_subdir
-from gpucheck.text import clip, dotted, listed, numbers, redact
+from gpucheck.model.problems.base import Failure
+from gpucheck.model.problems.conda import (
+    DependenciesMissing,
+    NeedsOtherOs,
+    NoBuildForPython,
+    NotForThisPython,
+    OwnDependenciesConflict,
+    SpecsConflict,
+)
 
-log = logging.getLogger("gpucheck")
 _OTHER_SUBDIRS = ("linux-64", "win-64", "osx-arm64", "linux-aarch64", "osx-64")
-_ANY = {"__cuda": "99", "__cuda_arch": "99", "__glibc": "2.99", "__osx": "99", "__linux": "99", "__win": "99"}
-# What to try for a fact that stands in the way, the least demanding first. "" lifts a pin on Python.
-_LADDERS = {
-    "python": [""],
-    "__glibc": ["2.17", "2.28", "2.34", "2.99"],
-    "__osx": ["11.0", "14.0", "99"],
-    "__linux": ["99"],
+_SYSTEMS = ("__win", "__unix", "__linux", "__osx")
+_MAX_SPECS = 30  # that are each solved alone
+Substitutes = Mapping[str, Sequence[str | None]]
+# What to try in place of a limit that stands in the way, the least demanding first.
+_SUBSTITUTES: Substitutes = {
+    "python": [None],
+    "__glibc": ["2.17", "2.28", "2.34", NEWEST_GLIBC],
+    "__osx": ["11.0", "14.0", NEWEST],
+    "__linux": [NEWEST],
     "__archspec": ["x86_64_v4", "x86_64"],
-    "__cuda_arch": ["7.5", "8.0", "9.0", "10.0", "12.0", "99"],
-    "__cuda": ["10.2", "11.8", "12.9", "13.5", "99"],
+    "__cuda_arch": ["7.5", "8.0", "9.0", "10.0", "12.0", NEWEST],
+    "__cuda": ["10.2", "11.8", "12.9", "13.5", NEWEST],
 }
-Facts = dict[str, str | None]  # None: the machine lacks that virtual package
 
 
-def facts_of(machine: Machine, *, pin_python: bool) -> Facts:
-    """Never this host's. A fact that is unknown gets a value that fails nothing."""
-    platform = machine.platform
-    version = dotted(platform.version or ()) or None
-    facts: Facts = {"python": dotted(machine.python.version[:2]) if pin_python else ""}
-    if platform.os == "linux":
-        kernel = dotted(numbers(machine.markers.get("platform_release", "")))
-        facts |= {
-            "__linux": kernel or _ANY["__linux"],
-            "__glibc": (version if platform.libc == "glibc" else None) or _ANY["__glibc"],
-        }
-    facts |= {"__osx": version or _ANY["__osx"]} if platform.os == "macos" else {}
-    facts |= {"__win": _ANY["__win"]} if platform.os == "windows" else {"__unix": "0"}
-    facts["__archspec"] = "x86_64_v3" if platform.arch == "x86_64" else platform.cpu
-    cards = [gpu.architecture.capability if gpu.architecture else 0 for gpu in machine.gpus_of("nvidia")]
-    if platform.os == "macos" or (machine.gpus is not None and not cards and not machine.cuda):
-        return facts | {"__cuda": None, "__cuda_arch": None}
-    lowest = min(filter(None, cards), default=None)
-    last_driver = cuda.last_driver(lowest) if lowest else None
-    return facts | {
-        "__cuda": machine.cuda or (cuda.reported_by(str(last_driver)) if last_driver else _ANY["__cuda"]),
-        "__cuda_arch": f"{lowest // 10}.{lowest % 10}" if lowest else _ANY["__cuda_arch"],
-    }
+def diagnose(solver: MachineSolver, specs: Sequence[Spec]) -> Install:
+    """Return every cause of a failed solve, with the solution that comes nearest."""
+    unmatched = {spec: why_unmatched(solver, spec) for spec in specs}
+    rest = [spec for spec in specs if unmatched[spec] is None]
+    return sum(filter(None, unmatched.values()), _nearest_solution(solver, rest) if rest else Install())
 
 
-class Solving:
-    def __init__(
-        self,
-        solver: Solver,
-        machine: Machine,
-        channel_of: dict[str, str],
-        *,
-        priority: str,
-        pinned: Sequence[str],
-        pin_python: bool,
-    ) -> None:
-        self._pinned = pinned
-        self._solver = solver
-        self._machine = machine
-        self._channel_of = channel_of
-        self._subdir = conda_subdir(machine.platform)
-        self._priority = priority if priority in ("strict", "disabled") else "flexible"
-        self._pin_python = pin_python
-        self._facts = facts_of(machine, pin_python=pin_python)
-
-    def install(self, wanted: Sequence[Spec], *, explain: bool) -> Install:
-        # Fetching comes first, on its own, so that a silent channel is not given the solver's time.
-        self._solver.records([self._subdir, "noarch"], [spec.name for spec in wanted], limit=0)
-        try:
-            return self._as_install(self._solve(wanted, self._facts), wanted)
-        except Unsolvable as failure:
-            if not explain:
-                return Install(problems=(Finding(code=Code.CONFLICT, message="conda cannot solve it."),))
-            log.info("The solver's account:\n%s", redact(str(failure)))
-        absent = {spec: self._absent(spec) for spec in wanted}
-        rest = [spec for spec in wanted if absent[spec] is None]
-        return sum(filter(None, absent.values()), self._relaxed(rest) if rest else Install())
-
-    def without_deps(self, spec: Spec, pins: Sequence[Spec]) -> Install:
-        found = self._solver.records([self._subdir, "noarch"], [spec.name])
-        return self._absent(spec) or records.choose(spec, found, self._machine, pins, with_python=self._pin_python)
-
-    def _solve(self, wanted: Sequence[Spec], facts: Facts) -> list[Record]:
-        python = facts["python"]
-        constraints = [*self._pinned, *([f"python {python}.*"] if python else [])]
-        if python and self._machine.python.free_threaded:
-            constraints.append(f"python {python}.* *t")
-        virtual = {
-            name: ("1", value) if name == "__archspec" else (value, "0")
-            for name, value in facts.items()
-            if name != "python" and value is not None
-        }
-        texts = [
-            f"{self._channel_of[s.channel]}::{s.text}" if s.channel in self._channel_of else s.text for s in wanted
-        ]
-        if self._priority == "strict":
-            # rattler would look for the first channel with a matching record, and conda for the first with the name.
-            constraints += (spec.text for spec in wanted if not spec.channel)
-            texts = [text if spec.channel else spec.name for spec, text in zip(wanted, texts, strict=True)]
-        return self._solver.solve(self._subdir, texts, constraints, virtual, priority=self._priority)
-
-    def _try(self, wanted: Sequence[Spec], facts: Facts) -> list[Record] | None:
-        with suppress(Unsolvable):
-            return self._solve(wanted, facts)
+def why_unmatched(solver: MachineSolver, spec: Spec) -> Install | None:
+    """Return why a spec matches no record in the machine's subdir, or None if it does match one."""
+    here = solver.records_named(spec.name)
+    if not here:
+        return _for_another_platform(solver, spec) or Install(problems=(records.not_found(spec, []),))
+    if url := solver.channel_urls.get(spec.channel or ""):
+        here = [record for record in here if str(record.get("url")).startswith(f"{url}/")]
+    if any(matches(spec.text, record) for record in here):
         return None
+    return Install(problems=(records.not_found(spec, here),))
 
-    def _account(self, wanted: Sequence[Spec], facts: Facts) -> str:
-        """Why the solver fails; empty if it does not."""
-        try:
-            self._solve(wanted, facts)
-        except Unsolvable as failure:
-            return str(failure)
-        return ""
 
-    def _as_install(self, solution: Sequence[Record], wanted: Sequence[Spec]) -> Install:
-        places = {spec.name: spec.entry.location for spec in wanted}
-        packages = [
-            replace(p, requested=p.name in places, location=places.get(p.name))
-            for p in map(package_of_record, solution)
-        ]
-        has_python = any(package.name == "python" for package in packages)
-        findings: list[Finding] = []
-        for package in packages:
-            # Python's own record fails a pin only because something else asked for it.
-            with_python = (
-                self._pin_python and has_python and (package.name not in ("python", "python_abi") or package.requested)
+def _for_another_platform(solver: MachineSolver, spec: Spec) -> Install | None:
+    for subdir in _OTHER_SUBDIRS:
+        with suppress(FetchError):
+            if subdir != solver.subdir and (elsewhere := solver.worker.records([subdir], [spec.name])):
+                return records.choose(spec, elsewhere, solver.machine, with_python=False)
+    return None
+
+
+def _nearest_solution(solver: MachineSolver, specs: Sequence[Spec]) -> Install:
+    """Solve with as many of the machine's limits as can be kept. The records then show what the others fail."""
+    limits = solver.limits
+    if _account(solver, specs, limits):
+        substitutes = _substitutes_for(solver)
+        lifted = limits | {name: values[-1] for name, values in substitutes.items() if name != "__archspec"}
+        workable = _workable_limits(solver, specs, lifted, substitutes)
+        if workable is None:
+            return Install(problems=tuple(_failures_on_any_machine(solver, specs, lifted)))
+        limits = _put_back(solver, specs, workable, substitutes)
+    solution = solver.solve(specs, limits)
+    assert not isinstance(solution, Account)  # The worker's answers are remembered, and this one was a solution.
+    install = solver.as_install(solution, specs)
+    # A failed solve must never read as a pass, even where no record shows the cause.
+    is_shown = records.has_mismatch(install, Aspect.PYTHON_VERSION, Aspect.PYTHON_ABI)
+    if limits["python"] != solver.limits["python"] and not is_shown:
+        install += Install(problems=(NotForThisPython(),))
+    return install
+
+
+def _account(solver: MachineSolver, specs: Sequence[Spec], limits: Limits) -> Account | None:
+    """Return why the solver fails, or None if it does not."""
+    answer = solver.solve(specs, limits)
+    return answer if isinstance(answer, Account) else None
+
+
+def _substitutes_for(solver: MachineSolver) -> Substitutes:
+    substitutes = {name: values for name, values in _SUBSTITUTES.items() if name in solver.limits}
+    if solver.machine.platform.arch != "x86_64":
+        del substitutes["__archspec"]
+    return substitutes
+
+
+def _workable_limits(
+    solver: MachineSolver, specs: Sequence[Spec], lifted: Limits, substitutes: Substitutes
+) -> Limits | None:
+    """Return any limits under which there is a solution. Even the lifted ones fail where a package caps one."""
+    account = _account(solver, specs, lifted)
+    if account is None:
+        return lifted
+    capped = (name for name in substitutes if name in account.virtual_packages)
+    lowered = (lifted | {name: value} for name in capped for value in (solver.limits[name], *substitutes[name]))
+    return next((limits for limits in lowered if not _account(solver, specs, limits)), None)
+
+
+def _put_back(solver: MachineSolver, specs: Sequence[Spec], limits: Limits, substitutes: Substitutes) -> Limits:
+    """Restore each of the machine's limits in turn, or else the least demanding substitute that leaves a solution."""
+    for name, values in substitutes.items():
+        for value in (solver.limits[name], *values):
+            if not _account(solver, specs, limits | {name: value}):
+                limits = limits | {name: value}
+                break
+    return limits
+
+
+def _failures_on_any_machine(solver: MachineSolver, specs: Sequence[Spec], limits: Limits) -> list[Failure]:
+    """Blame the specs that fail alone, else those that fail beside the spec for Python, else those that conflict."""
+    accounts = ((spec, _account(solver, [spec], limits)) for spec in specs[:_MAX_SPECS])
+    alone = [_why_unsolvable_alone(spec, account, solver.subdir) for spec, account in accounts if account]
+    return alone or list(_failures_beside_python(solver, specs, limits)) or [_conflict(solver, specs, limits)]
+
+
+def _why_unsolvable_alone(spec: Spec, account: Account, subdir: str) -> Failure:
+    if system := next((name for name in _SYSTEMS if name in account.missing_names), None):
+        return NeedsOtherOs(package=spec.name, location=spec.location, virtual_package=system)
+    if account.missing:
+        return DependenciesMissing(package=spec.name, location=spec.location, missing=account.missing, subdir=subdir)
+    return OwnDependenciesConflict(package=spec.name, location=spec.location)
+
+
+def _failures_beside_python(solver: MachineSolver, specs: Sequence[Spec], limits: Limits) -> Iterator[Failure]:
+    python = [spec for spec in specs if spec.name == "python"]
+    if not python:
+        return
+    for spec in specs[:_MAX_SPECS]:
+        if spec.name != "python" and _account(solver, [*python, spec], limits):
+            yield NoBuildForPython(
+                package=spec.name, location=spec.location, spec=spec.text, python_spec=python[0].text
             )
-            findings += fit.findings(package, fit.faults(package, self._machine, with_python=with_python))
-        return Install(packages=tuple(packages), problems=tuple(findings))
 
-    def _absent(self, spec: Spec) -> Install | None:
-        """Why a spec matches nothing in the machine's subdir, if that is so."""
-        here = self._solver.records([self._subdir, "noarch"], [spec.name])
-        if own := self._channel_of.get(spec.channel or ""):
-            if here and not (here := [record for record in here if str(record.get("url")).startswith(f"{own}/")]):
-                return Install(problems=(records.not_found(spec, here),))
-        if any(specs.matches(spec.text, record) for record in here):
-            return None
-        for subdir in _OTHER_SUBDIRS if not here else ():
-            with suppress(FetchError):
-                if subdir != self._subdir and (elsewhere := self._solver.records([subdir], [spec.name])):
-                    return records.choose(spec, elsewhere, self._machine, with_python=False)
-        return Install(problems=(records.not_found(spec, here),))
 
-    def _relaxed(self, wanted: Sequence[Spec]) -> Install:
-        """Every fact is lifted, then put back in turn. Those that cannot be are the causes, all at once."""
-        if solution := self._try(wanted, self._facts):
-            return self._as_install(solution, wanted)
-        ladders = {name: ladder for name, ladder in _LADDERS.items() if name in self._facts}
-        if self._machine.platform.arch != "x86_64":
-            del ladders["__archspec"]
-        lifted = self._facts | {name: ladder[-1] for name, ladder in ladders.items() if name != "__archspec"}
-        # The highest value of a fact can fail too, where a package caps it.
-        account = self._account(wanted, lifted)
-        capped = [name for name in ladders if name in account and name != "python"]
-        starts = [lifted, *(lifted | {name: rung} for name in capped for rung in (self._facts[name], *ladders[name]))]
-        facts = next((start for start in starts if self._try(wanted, start)), None)
-        if facts is None:
-            return Install(problems=tuple(self._conflict(wanted, lifted)))
-        for name, ladder in ladders.items():
-            rungs = (self._facts[name], *ladder)
-            facts[name] = next((rung for rung in rungs if self._try(wanted, facts | {name: rung})), facts[name])
-        install = self._as_install(self._solve(wanted, facts), wanted)
-        return replace(install, problems=(*install.problems, *self._unexplained(install, facts)))
-
-    def _unexplained(self, install: Install, facts: Facts) -> Iterator[Finding]:
-        """A failed solve must never read as a pass, even where no record shows the cause."""
-        machine = self._machine
-        if facts["python"] != self._facts["python"] and all(
-            getattr(f, "code", None) not in (Code.PYTHON_VERSION, Code.PYTHON_ABI) for f in install.problems
-        ):
-            yield Finding(
-                code=Code.PYTHON_VERSION, message=f"The channels cannot solve it with {machine.python.label}."
-            )
-
-    def _conflict(self, wanted: Sequence[Spec], facts: Facts) -> Iterator[Finding]:
-        """No machine could solve it."""
-        alone = {spec: text for spec in wanted[:30] if (text := self._account([spec], facts))}
-        for spec, text in alone.items():
-            lacking = re.findall(r"─ ([^\n]+?),? for which no candidates were found", text)
-            system = next(
-                (
-                    name
-                    for name in ("__win", "__unix", "__linux", "__osx")
-                    if any(one.startswith(name) for one in lacking)
-                ),
-                None,
-            )
-            if system:
-                code, message = Code.OS, f"It is not for this OS: it needs {system}."
-            elif lacking:
-                code, message = (
-                    Code.NOT_FOUND,
-                    f"It needs {listed(lacking, 3, 'or')}, which no channel has for {self._subdir}.",
-                )
-            else:
-                code, message = Code.CONFLICT, "Its own dependencies conflict. -v shows the solver's account."
-            yield Finding(code=code, package=spec.name, message=clip(message, 400), location=spec.entry.location)
-        python = [spec for spec in wanted if spec.name == "python"]
-        others = [spec for spec in wanted[:30] if python and not alone and spec.name != "python"]
-        for spec in (spec for spec in others if self._account([*python, spec], facts)):
-            alone[spec] = message = f"The channels have no build of {spec.text} for {python[0].text}."
-            yield Finding(code=Code.PYTHON_VERSION, package=spec.name, message=message, location=spec.entry.location)
-        if not alone:
-            text = self._account(wanted, facts)
-            named = [spec for spec in wanted if re.search(rf"(?m)^.{{0,3}}{re.escape(spec.name)}\b", text)] or list(
-                wanted
-            )
-            message = f"{listed(spec.text for spec in named)} cannot be installed together; -v shows why."
-            yield Finding(code=Code.CONFLICT, package=named[0].name, message=message, location=named[0].entry.location)
+def _conflict(solver: MachineSolver, specs: Sequence[Spec], limits: Limits) -> Failure:
+    account = _account(solver, specs, limits)
+    involved = [spec for spec in specs if account and spec.name in account.top_names] or specs
+    first = involved[0]
+    return SpecsConflict(package=first.name, location=first.location, specs=tuple(spec.text for spec in involved))

@@ -1,139 +1,187 @@
-"""The conda part of an install: from specs and channels, saved repodata, package files or a lock file."""
+"""Turns a conda step into an install: from channels, saved repodata or package files."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
 from gpucheck.binary import conda_package
 from gpucheck.binary.store import Store
 from gpucheck.conda import channels, records, specs
-from gpucheck.conda.diagnose import Solving
+from gpucheck.conda.channels import Channels
+from gpucheck.conda.diagnose import diagnose, why_unmatched
+from gpucheck.conda.rattler_messages import Account
+from gpucheck.conda.selectors import is_selected
+from gpucheck.conda.solve import MachineSolver
 from gpucheck.conda.specs import Spec
-from gpucheck.conda.worker_client import Solver
+from gpucheck.conda.worker_client import Record, WorkerClient
 from gpucheck.config.condarc import CondaConfig
 from gpucheck.errors import FetchError
 from gpucheck.model.artifact import Artifact, FileName, Kind
 from gpucheck.model.conda_record import CONDA_SUFFIXES, package_of_record, records_in
-from gpucheck.model.finding import Code, Finding, fetch_failure, not_checked
 from gpucheck.model.location import Location
 from gpucheck.model.machine import Machine
-from gpucheck.model.package import Install, Package
+from gpucheck.model.mismatch import Aspect
+from gpucheck.model.package import Install
 from gpucheck.model.plan import CondaSolve
+from gpucheck.model.problems.base import Failure, FetchFailed
+from gpucheck.model.problems.conda import (
+    ChannelsFallShort,
+    ChannelsSkipped,
+    ChannelsUnknown,
+    DependenciesNotSolved,
+    Unsolved,
+)
 from gpucheck.model.request import Request
 from gpucheck.model.requirements import CondaRequirement
 from gpucheck.net.urls import file_name, is_url
 from gpucheck.parsing import expecting
 from gpucheck.pypi.saved import Saved
-from gpucheck.text import listed
+from gpucheck.text import redact
+
+log = logging.getLogger("gpucheck")
 
 
 class Conda:
+    """Applies the conda steps of a run. It keeps one worker process for each set of channels."""
+
     def __init__(self, request: Request, config: CondaConfig, store: Store, saved: Saved) -> None:
         self._request = request
         self._config = config
         self._store = store
-        self._saved = (
-            [record for file, document in saved.repodata for record in records_in(document, file)]
-            if saved.repodata
-            else None
-        )
-        self._solvers: dict[tuple[str, ...], Solver] = {}
+        self._has_saved = bool(saved.repodata)
+        self._saved = [record for file, document in saved.repodata for record in records_in(document, file)]
+        self._workers: dict[tuple[str, ...], WorkerClient] = {}
 
     def close(self) -> None:
-        for solver in self._solvers.values():
-            solver.close()
+        for worker in self._workers.values():
+            worker.close()
 
     def install(self, step: CondaSolve, machine: Machine, *, explain: bool = True) -> Install:
-        entries = [entry for entry in step.specs if specs.is_selected(entry.selector, machine)]
-        files = [e for e in entries if is_url(e.spec) and file_name(e.spec).lower().endswith(CONDA_SUFFIXES)]
-        named = [specs.parse(entry) for entry in entries if entry not in files]
-        # Without --python, a spec for Python decides, and so does the solve of an environment file.
-        pin_python = "python" in machine.given or not (step.brings_python or any(s.name == "python" for s in named))
-        install = sum((self._file(entry, machine) for entry in files), Install())
-        if named and self._saved is not None:
-            pins = [spec for spec in named if spec.name in records.TOOLKIT_PINS and named[1:]]
-            chosen = (
-                records.choose(s, self._saved, machine, pins, with_python=pin_python) for s in named if s not in pins
-            )
-            install = sum(chosen, install)
-        if named and self._saved is None:
-            install += self._from_channels(named, step, machine, pin_python=pin_python, explain=explain)
-        elif install.packages and not self._request.no_deps:
-            note = "Its dependencies were not solved; that takes a spec and a channel."
-            install += Install(problems=tuple(not_checked(note, package.name) for package in install.packages))
-        return install
+        """Return what conda would put in place. With `explain` off, a failed solve is not looked into."""
+        files, named = selected(step, machine)
+        pin_python = _pins_python(step, named, machine)
+        install = sum((self._from_file(file, machine) for file in files), Install())
+        if named and not self._has_saved:
+            return install + self._from_channels(named, step, machine, pin_python=pin_python, explain=explain)
+        install += _from_records(named, self._saved, machine, with_python=pin_python)
+        if self._request.no_deps:
+            return install
+        return install + Install(problems=tuple(DependenciesNotSolved(package=p.name) for p in install.packages))
 
-    def _file(self, entry: CondaRequirement, machine: Machine) -> Install:
-        name = FileName(
-            text=file_name(entry.spec), kind=Kind.CONDA, project=file_name(entry.spec).rsplit("-", 2)[0], version=None
-        )
+    def _from_file(self, requirement: CondaRequirement, machine: Machine) -> Install:
+        text, url = file_name(requirement.spec), requirement.spec.partition("#")[0]
+        name = FileName(text=text, kind=Kind.CONDA, project=text.rsplit("-", 2)[0], version=None)
         try:
-            file = self._store.file(Artifact(name=name, url=entry.spec.partition("#")[0]))
-            record = conda_package.record(file) | {
-                "fn": name.text,
-                "url": entry.spec.partition("#")[0],
-                "size": file.size,
-            }
+            file = self._store.file(Artifact(name=name, url=url))
+            record = conda_package.record(file) | {"fn": text, "url": url, "size": file.size}
         except FetchError as error:
-            return Install(problems=(fetch_failure(error, name.project),))
+            return Install(problems=(FetchFailed.of(error, name.project),))
         with expecting(file.name, "conda package"):
-            return records.judged(replace(package_of_record(record), requested=True, location=entry.location), machine)
+            package = replace(package_of_record(record), requested=True, location=requirement.location)
+            return records.as_install([package], machine)
 
     def _from_channels(
         self, named: Sequence[Spec], step: CondaSolve, machine: Machine, *, pin_python: bool, explain: bool
     ) -> Install:
-        """conda searches the configured channels after those of `-c`, so they are fetched only if those fall short."""
-        given, config = self._request.channel, self._config
-        first = channels.of(given, step, named, config)
-        install = self._solved(first, named, machine, pin_python=pin_python, explain=explain)
-        if given and any(
-            getattr(finding, "code", None) in (Code.NOT_FOUND, Code.CONFLICT) for finding in install.problems
-        ):
-            wider = channels.of(given, step, named, config, with_configured=True)
+        """Solve. conda searches the configured channels after those of `-c`, so they are fetched only at need."""
+
+        def solved(used: Channels) -> Install:
+            solver = self._solver(used, named, machine, pin_python=pin_python)
+            install = self._solved(solver, named, explain=explain) if used.urls else Install()
+            return replace(_with_unknown_channels(install, used), sources=used.named)
+
+        given = self._request.channel
+        first = channels.of(given, step, named, self._config)
+        install = solved(first)
+        if given and _may_need_more_channels(install):
+            wider = channels.of(given, step, named, self._config, with_configured=True)
             if wider.urls != first.urls:
-                return self._solved(wider, named, machine, pin_python=pin_python, explain=explain)
+                return solved(wider)
         return install
 
-    def _solved(
-        self, found: channels.Channels, named: Sequence[Spec], machine: Machine, *, pin_python: bool, explain: bool
-    ) -> Install:
+    def _solver(self, used: Channels, named: Sequence[Spec], machine: Machine, *, pin_python: bool) -> MachineSolver:
         config, client = self._config, self._store.client
-        if found.urls not in self._solvers:
-            self._solvers[found.urls] = Solver(
-                client, found.urls, config.variables, offline=config.offline or client.settings.offline
-            )
-        channel_of = {
+        if used.urls not in self._workers:
+            is_offline = config.offline or client.settings.offline
+            self._workers[used.urls] = WorkerClient(client, used.urls, config.variables, offline=is_offline)
+        channel_urls = {
             spec.channel: client.logins.learn(urls[0])
             for spec in named
             if spec.channel and len(urls := channels.addresses(spec.channel, config)) == 1
         }
-        priority = config.priority if found.urls[1:] else "flexible"
-        pinned = [specs.parse(CondaRequirement(text, Location(".condarc"))).text for text in config.pinned]
-        solver = self._solvers[found.urls]
-        solving = Solving(solver, machine, channel_of, priority=priority, pinned=pinned, pin_python=pin_python)
+        return MachineSolver(
+            self._workers[used.urls],
+            machine,
+            channel_urls,
+            priority=config.priority if len(used.urls) > 1 else "flexible",
+            pinned=[specs.parse(CondaRequirement(text, Location(".condarc"))).text for text in config.pinned],
+            pin_python=pin_python,
+        )
+
+    def _solved(self, solver: MachineSolver, named: Sequence[Spec], *, explain: bool) -> Install:
         try:
-            if not found.urls:
-                install = Install()
-            elif self._request.no_deps:
-                pins = [spec for spec in named if spec.name in records.TOOLKIT_PINS]
-                install = sum((solving.without_deps(spec, pins) for spec in named), Install())
-            else:
-                install = solving.install(named, explain=explain)
+            if self._request.no_deps:
+                return _without_dependencies(solver, named)
+            return _with_dependencies(solver, named, explain=explain)
         except FetchError as error:
-            install = Install(problems=(fetch_failure(error),))
-        if found.unknown:
-            message = f"The address of {listed(found.unknown)} is not known; set default_channels in .condarc."
-            # What the other channels lack, that one may have.
-            is_needed = not found.urls or any(getattr(finding, "blocks", True) for finding in install.problems)
-            failure = Finding(code=Code.UNREACHABLE, message=message)
-            install = Install(problems=(failure,)) if is_needed else install + Install(problems=(not_checked(message),))
-        return replace(install, sources=found.named)
+            return Install(problems=(FetchFailed.of(error),))
 
 
-def of_locked(packages: Sequence[Package], machine: Machine) -> Install:
-    """A lock file's records agree with its own Python, so only that one is compared with `--python`."""
-    is_given = "python" in machine.given
-    each = [records.judged(package, machine, with_python=is_given and package.name == "python") for package in packages]
-    return Install(
-        packages=tuple(package for one in each for package in one.packages),
-        problems=tuple(problem for one in each for problem in one.problems),
-    )
+def selected(step: CondaSolve, machine: Machine) -> tuple[list[CondaRequirement], list[Spec]]:
+    """Return what a step asks for on a machine: package files, and specs."""
+    files, named = [], []
+    for requirement in step.specs:
+        if not is_selected(requirement.selector, machine):
+            continue
+        if is_url(requirement.spec) and file_name(requirement.spec).lower().endswith(CONDA_SUFFIXES):
+            files.append(requirement)
+        else:
+            named.append(specs.parse(requirement))
+    return files, named
+
+
+def _pins_python(step: CondaSolve, named: Sequence[Spec], machine: Machine) -> bool:
+    """Whether the machine's Python binds. Without `--python`, a spec for it or an environment file's solve decides."""
+    return "python" in machine.given or not (step.brings_python or any(spec.name == "python" for spec in named))
+
+
+def _with_dependencies(solver: MachineSolver, named: Sequence[Spec], *, explain: bool) -> Install:
+    solver.fetch(named)
+    answer = solver.solve(named, solver.limits)
+    if not isinstance(answer, Account):
+        return solver.as_install(answer, named)
+    if not explain:
+        return Install(problems=(Unsolved(),))
+    log.info("The solver's account:\n%s", redact(answer.text))
+    return diagnose(solver, named)
+
+
+def _without_dependencies(solver: MachineSolver, named: Sequence[Spec]) -> Install:
+    pins = [spec for spec in named if spec.name in records.TOOLKIT_PINS]
+    install = Install()
+    for spec in named:
+        install += why_unmatched(solver, spec) or records.choose(
+            spec, solver.records_named(spec.name), solver.machine, pins, with_python=solver.pin_python
+        )
+    return install
+
+
+def _from_records(named: Sequence[Spec], saved: Sequence[Record], machine: Machine, *, with_python: bool) -> Install:
+    """Choose from saved repodata. Beside other specs, one for the toolkit only picks their builds."""
+    pins = [spec for spec in named if spec.name in records.TOOLKIT_PINS] if len(named) > 1 else []
+    chosen = (records.choose(spec, saved, machine, pins, with_python=with_python) for spec in named if spec not in pins)
+    return sum(chosen, Install())
+
+
+def _may_need_more_channels(install: Install) -> bool:
+    falls_short = any(isinstance(problem, ChannelsFallShort) for problem in install.problems)
+    return falls_short or records.has_mismatch(install, Aspect.DRIVER)
+
+
+def _with_unknown_channels(install: Install, used: Channels) -> Install:
+    """Account for channels whose address is not known. What the others lack, those may have."""
+    if not used.unknown:
+        return install
+    if not used.urls or any(isinstance(problem, Failure) for problem in install.problems):
+        return Install(problems=(ChannelsUnknown(names=used.unknown),))
+    return install + Install(problems=(ChannelsSkipped(names=used.unknown),))

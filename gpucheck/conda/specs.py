@@ -1,6 +1,5 @@
 """Match specs and versions, through the parts of rattler that start no runtime and so are safe in this process."""
 
-import ast
 import re
 from collections.abc import Mapping
 from functools import lru_cache
@@ -10,8 +9,8 @@ import rattler
 from rattler import exceptions
 
 from gpucheck.errors import InputError
-from gpucheck.model.machine import Machine
-from gpucheck.model.platforms import conda_subdir
+from gpucheck.model.location import Location
+from gpucheck.model.package import Package
 from gpucheck.model.requirements import CondaRequirement
 from gpucheck.text import clip
 
@@ -26,24 +25,27 @@ _INVALID = (
 
 
 class Spec(NamedTuple):
+    """One of the user's match specs."""
+
     name: str
     text: str  # without its channel
     channel: str | None
-    entry: CondaRequirement
+    location: Location | None
 
 
-def parse(entry: CondaRequirement) -> Spec:
-    channel, _, text = entry.spec.strip().rpartition("::")
+def parse(requirement: CondaRequirement) -> Spec:
+    """Split the channel off a spec. Raises InputError for one that conda could not read."""
+    channel, _, text = requirement.spec.strip().rpartition("::")
     if in_brackets := re.search(r"""channel=["']?([^,"'\]]+)["']?,? ?""", text):
         channel, text = in_brackets[1], text.replace(in_brackets[0], "").replace("[]", "")
     try:
         name = _match_spec(text).name.normalized
     except _INVALID as error:
-        where = f"{entry.location}: " if entry.location else ""
+        where = f"{requirement.location}: " if requirement.location else ""
         raise InputError(
-            f"{where}{clip(entry.spec, 80)!r} is not a valid conda spec ({clip(str(error), 100)})"
+            f"{where}{clip(requirement.spec, 80)!r} is not a valid conda spec ({clip(str(error), 100)})"
         ) from None
-    return Spec(str(name), text, without_subdir(channel) or None, entry)
+    return Spec(str(name), text, without_subdir(channel) or None, requirement.location)
 
 
 def without_subdir(channel: str) -> str:
@@ -56,7 +58,7 @@ def _match_spec(text: str) -> rattler.MatchSpec:
 
 
 def matches(spec: str, record: Mapping[str, Any]) -> bool:
-    """False for a record or spec that conda could not read either."""
+    """Whether a spec matches a record. False where conda could not read either of them."""
     try:
         build = rattler.BuildString(str(record.get("build") or "0"))
         number = int(record.get("build_number") or 0)
@@ -67,11 +69,8 @@ def matches(spec: str, record: Mapping[str, Any]) -> bool:
         return False
 
 
-@lru_cache(maxsize=4096)
-def allows(name: str, specifier: str, version: str) -> bool:
-    """Whether a dependency's version part takes a version, whatever it says of the build."""
-    part = re.sub(r"([<>=!~,|])\s+", r"\1", specifier).partition(" ")[0]
-    return matches(f"{name} {part}", {"name": name, "version": version})
+def matches_package(spec: str, package: Package) -> bool:
+    return matches(spec, {"name": package.name, "version": package.version, "build": package.build})
 
 
 def version_key(text: object) -> rattler.Version:
@@ -79,35 +78,3 @@ def version_key(text: object) -> rattler.Version:
         return rattler.Version(str(text))
     except _INVALID:
         return rattler.Version("0")
-
-
-def is_selected(selector: str | None, machine: Machine) -> bool:
-    """An environment file's `# [linux and not aarch64]` or `sel(win)`."""
-    if not selector:
-        return True
-    subdir = conda_subdir(machine.platform)
-    system = subdir.partition("-")[0]
-    facts = {
-        system,
-        subdir.replace("-", ""),
-        machine.platform.cpu,
-        machine.platform.arch,
-        "unix" if system != "win" else "",
-    }
-    try:
-        return _is_true(ast.parse(selector.strip(), mode="eval").body, facts)
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        return True  # What cannot be read drops no line.
-
-
-def _is_true(selector: ast.expr, facts: set[str]) -> bool:
-    match selector:
-        case ast.Name(id=word):
-            return word in facts
-        case ast.UnaryOp(op=ast.Not(), operand=operand):
-            return not _is_true(operand, facts)
-        case ast.BoolOp(op=ast.And(), values=operands):
-            return all(_is_true(operand, facts) for operand in operands)
-        case ast.BoolOp(op=ast.Or(), values=operands):
-            return any(_is_true(operand, facts) for operand in operands)
-    raise ValueError("not a selector")

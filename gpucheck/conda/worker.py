@@ -18,6 +18,8 @@ from rattler.networking.middleware import AddHeadersMiddleware
 
 
 def open_gateway(settings: dict[str, Any]) -> rattler.Gateway:
+    """Return rattler's fetcher of repodata, with the parent's cache folder and logins."""
+
     def login(host: str, path: str) -> dict[str, str] | None:
         return next(
             (header for name, folder, header in settings["logins"] if name == host and path.startswith(folder)), None
@@ -35,6 +37,7 @@ def open_gateway(settings: dict[str, Any]) -> rattler.Gateway:
 
 
 async def answer(gateway: rattler.Gateway, question: dict[str, Any]) -> dict[str, Any]:
+    """Answer one question: for the records of some names, or for a solution."""
     channels = [rattler.Channel(url) for url in question["channels"]]
     # A channel may name others to pull in, and those are hosts that the user did not name.
     common: dict[str, Any] = {"platforms": question["subdirs"], "channel_relations": "disabled"}

@@ -1,8 +1,7 @@
-"""The parent's side of the solver process: asks it questions, bounds its time, and words its failures."""
+"""The parent's side of the solver process: asks it questions, bounds its time, and retries what may pass."""
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -13,39 +12,38 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from gpucheck.conda.rattler_messages import Account, ErrorKind, RattlerError, read_account, read_error
 from gpucheck.errors import FetchError, Unreachable, Unreadable
 from gpucheck.net.client import Client
 from gpucheck.net.urls import origin, shown
 from gpucheck.tasks import Memo, Task
-from gpucheck.text import clip, redact
+from gpucheck.text import redact
 from gpucheck.version import __version__
 
 SOLVE_SECONDS = 120
 _MIN_BYTES_PER_SECOND = 16_000
 _START_SECONDS = 3
-_PASSING = re.compile(r"\((408|429|50[0234]) |tcp connect error|connection (closed|reset)", re.IGNORECASE)
-_DAMAGED = re.compile(r"failed to (parse|decode)|decompress|invalid type|expected value|hash", re.IGNORECASE)
+_DIED = RattlerError(ErrorKind.OTHER, "the solver's process ended without an answer")
 Record = dict[str, Any]
+Message = dict[str, Any]  # one line of JSON, to or from the worker
 
 
-class Unsolvable(Exception):
-    """Its message is the solver's own account."""
+class WorkerClient:
+    """A worker process for one set of channels. It starts at the first question, and no question is asked twice."""
 
-
-class Solver:
     def __init__(self, client: Client, channels: Sequence[str], variables: Mapping[str, str], *, offline: bool) -> None:
         self._client = client
         self._variables = variables
         self._offline = offline
         self._channels = [client.logins.learn(url) for url in channels]
-        self._answers: Memo[dict[str, Any]] = Memo()
+        self._answers: Memo[Message] = Memo()
         self._process: subprocess.Popen[str] | None = None
         self._scratch: str | None = None
         # rattler writes a channel's address into its cache, so one with a token in it gets no lasting cache.
         is_secret = any(redact(url) != url for url in self._channels)
         self._cache = None if is_secret else client.cache.subfolder("conda")
 
-    def start(self) -> None:
+    def _start(self) -> None:
         if self._process:
             return
         self._scratch = None if self._cache else tempfile.mkdtemp(prefix="gpucheck-")
@@ -81,6 +79,7 @@ class Solver:
         self._process = self._scratch = None
 
     def records(self, subdirs: Sequence[str], names: Sequence[str], limit: int = 10**6) -> list[Record]:
+        """Return the records with these names. Raises FetchError."""
         return list(self._ask({"subdirs": subdirs, "names": names, "limit": limit}, 0)["records"])
 
     def solve(
@@ -91,50 +90,54 @@ class Solver:
         virtual: Mapping[str, tuple[str, str]],
         *,
         priority: str,
-    ) -> list[Record]:
+    ) -> list[Record] | Account:
+        """Return a solution, or the solver's account of why there is none. Raises FetchError."""
         question = {"specs": specs, "constraints": constraints, "virtual": virtual, "priority": priority}
         answer = self._ask({"subdirs": [subdir, "noarch"], "seconds": SOLVE_SECONDS, **question}, SOLVE_SECONDS)
         if "unsolvable" not in answer:
             return list(answer["records"])
-        if "cancelled" in answer["unsolvable"]:
+        account = read_account(answer["unsolvable"])
+        if account.was_cancelled:
             raise Unreachable("", f"the solver found no answer within {SOLVE_SECONDS} s")
-        raise Unsolvable(answer["unsolvable"])
+        return account
 
-    def _ask(self, question: dict[str, Any], thinking: float) -> dict[str, Any]:
-        def with_retries() -> dict[str, Any]:
-            attempt = 0
-            while "error" in (answer := self._exchange(question | {"channels": self._channels}, thinking)):
-                cache = self._cache
-                if (
-                    cache
-                    and not self._offline
-                    and not re.search("HTTP status|sending request|subdir|download", answer["error"])
-                ):
-                    # The fault may be a damaged cache, or another run's pruning of it.
-                    self.close()
-                    self._cache = None
-                    if "error" not in (answer := self._exchange(question | {"channels": self._channels}, thinking)):
-                        shutil.rmtree(cache, ignore_errors=True)
-                        break
-                if attempt >= self._client.settings.retries or not _PASSING.search(answer["error"]):
-                    raise self._failure(answer["error"])
-                attempt += 1
-                self._wait(answer["error"], attempt)
+    def _ask(self, question: Message, thinking: float) -> Message:
+        """Return the worker's answer, for which it gets `thinking` seconds beyond those for fetching."""
+        return self._answers.get(json.dumps(question), lambda: self._with_retries(question, thinking))
+
+    def _with_retries(self, question: Message, thinking: float) -> Message:
+        attempt = 0
+        while isinstance(answer := self._with_sound_cache(question, thinking), RattlerError):
+            if attempt >= self._client.settings.retries or not answer.may_pass:
+                raise self._failure(answer)
+            attempt += 1
+            self._wait(answer, attempt)
+        return answer
+
+    def _with_sound_cache(self, question: Message, thinking: float) -> Message | RattlerError:
+        """Ask, and ask again without the cache if that may be damaged, or pruned by another run."""
+        answer, cache = self._exchange(question, thinking), self._cache
+        if not isinstance(answer, RattlerError) or answer.is_of_network or cache is None or self._offline:
             return answer
+        self.close()
+        self._cache = None
+        answer = self._exchange(question, thinking)
+        if not isinstance(answer, RattlerError):
+            shutil.rmtree(cache, ignore_errors=True)
+        return answer
 
-        return self._answers.get(json.dumps(question), with_retries)
-
-    def _wait(self, error: str, attempt: int) -> None:
-        is_throttled = "(429 " in error
+    def _wait(self, error: RattlerError, attempt: int) -> None:
+        is_throttled = error.status == 429
         time.sleep(1 if is_throttled else 0.3 * attempt)
-        if is_throttled and (url := re.search(r"for url \((http\S+)\)", error)):
+        if is_throttled and error.url:
             # rattler does not pass Retry-After on. Our own client reads it, and waits or gives up.
-            self._client.request(url[1], lambda reply: None, {}, method="HEAD", also=(403, 404, 405))
+            self._client.request(error.url, lambda reply: None, {}, method="HEAD", also=(403, 404, 405))
 
-    def _exchange(self, question: dict[str, Any], thinking: float) -> dict[str, Any]:
-        self.start()
+    def _exchange(self, question: Message, thinking: float) -> Message | RattlerError:
+        """Send one question, and wait for its answer as long as the worker shows progress."""
+        self._start()
         assert self._process and self._process.stdout
-        self._tell(question)
+        self._tell(question | {"channels": self._channels})
         reply = Task(self._process.stdout.readline).start()
         started, since, timeout = time.monotonic(), time.time(), self._client.settings.timeout
         # Local channels only take parsing. A download earns time by what it has written to the cache.
@@ -145,12 +148,14 @@ class Solver:
                 self.close()
                 raise Unreachable(self._places(), "timed out: the channel is silent or too slow")
         try:
-            return dict(json.loads(reply.result()))
+            answer = dict(json.loads(reply.result()))
         except ValueError:
             self.close()
-            return {"error": "the solver's process ended without an answer"}
+            return _DIED
+        return read_error(answer["error"], offline=self._offline) if "error" in answer else answer
 
     def _written(self, since: float) -> int:
+        """Return the bytes that have reached the cache since a moment."""
         total = 0
         for path in Path(self._cache or self._scratch or "").rglob("*"):
             with suppress(OSError):
@@ -158,7 +163,7 @@ class Solver:
                 total += status.st_size if path.is_file() and status.st_mtime >= since else 0
         return total
 
-    def _tell(self, message: dict[str, Any]) -> None:
+    def _tell(self, message: Message) -> None:
         assert self._process and self._process.stdin
         with suppress(OSError):  # A dead process shows as a missing answer.
             print(json.dumps(message), file=self._process.stdin, flush=True)
@@ -166,18 +171,16 @@ class Solver:
     def _places(self) -> str:
         return ", ".join(map(shown, self._channels))
 
-    def _failure(self, text: str) -> FetchError:
-        url = re.search(r"(?:https?|file)://[^\s')]+", text)
-        place = next(
-            (shown(channel) for channel in self._channels if url and url[0].startswith(channel)), self._places()
-        )
-        cause = clip(re.sub(r" for url \(.*?\)", "", text.strip().rpartition("Caused by: ")[2]))
-        if "could not find subdir" in text:
-            return Unreachable(place, "no such channel (it has no noarch/repodata.json)")
-        if self._offline and "cache" in text:
-            return Unreachable(place, "not in the cache, and this run is offline")
-        if status := re.search(r"\((\d{3} [\w ]+)\)", text):
-            return Unreachable(place, f"HTTP {status[1]}")
-        if _DAMAGED.search(text):
-            return Unreadable(place, f"its repodata is damaged, or is some other page ({cause})")
-        return Unreachable(place, cause)
+    def _failure(self, error: RattlerError) -> FetchError:
+        at_fault = (shown(channel) for channel in self._channels if error.url and error.url.startswith(channel))
+        place = next(at_fault, self._places())
+        match error.kind:
+            case ErrorKind.NO_SUCH_CHANNEL:
+                return Unreachable(place, "no such channel (it has no noarch/repodata.json)")
+            case ErrorKind.NOT_CACHED:
+                return Unreachable(place, "not in the cache, and this run is offline")
+            case ErrorKind.HTTP_STATUS:
+                return Unreachable(place, f"HTTP {error.status_line}")
+            case ErrorKind.DAMAGED:
+                return Unreadable(place, f"its repodata is damaged, or is some other page ({error.cause})")
+        return Unreachable(place, error.cause)

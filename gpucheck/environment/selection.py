@@ -10,7 +10,7 @@ from gpucheck.evidence.inspection import has_gpu_sign
 from gpucheck.model.machine import Machine, Platform
 from gpucheck.model.markers import Markers
 from gpucheck.model.package import Install, Package, by_name, reachable
-from gpucheck.model.problems.environment import InstalledElsewhere, NothingInstalled, NotInstalled
+from gpucheck.model.problems.environment import InstalledElsewhere, NothingInstalled, NotInstalled, RequirementNotParsed
 from gpucheck.model.requirements import UserRequirement
 from gpucheck.pypi.metadata import as_dependency
 
@@ -42,12 +42,19 @@ def _everything(site_packages: SitePackages, markers: Markers, named: Mapping[st
             packages.append(package)
             continue
         is_named = package.name in named
-        if (is_named or has_gpu_sign(package)) and (unmet := unmet_requirements(package, versions, is_named=is_named)):
-            problems.append(unmet)
+        if is_named or has_gpu_sign(package):
+            unmet = unmet_requirements(package, versions, is_named=is_named)
+            problems += filter(None, (unmet, _not_parsed(site_packages, package.name)))
         # What is required and absent supplies no library.
         present = tuple(dependency for dependency in package.requires if dependency.name in versions)
         packages.append(replace(package, requires=present))
     return Install(packages=tuple(packages), problems=tuple(problems))
+
+
+def _not_parsed(site_packages: SitePackages, name: str) -> RequirementNotParsed | None:
+    candidate = site_packages.candidate(name)
+    invalid = candidate.invalid_requirement if candidate else None
+    return None if invalid is None else RequirementNotParsed(package=name, requirement=invalid)
 
 
 def _only(named: Mapping[str, UserRequirement], install: Install) -> Install:

@@ -20,7 +20,7 @@ from gpucheck.model.package import Package
 from gpucheck.model.problems.base import Problem
 from gpucheck.model.problems.environment import DamagedInstall
 from gpucheck.pypi import metadata
-from gpucheck.pypi.candidates import Candidate, unknown
+from gpucheck.pypi.candidate import Candidate, unknown
 from gpucheck.pypi.filenames import parse_version
 from gpucheck.tasks import Memo
 
@@ -63,9 +63,7 @@ class SitePackages:
 
     def problems(self) -> list[Problem]:
         """Return what is damaged in the metadata of any package."""
-        return [
-            problem for candidate in self._everything for problem in candidate.findings if isinstance(problem, Problem)
-        ]
+        return [problem for candidate in self._everything for problem in candidate.problems]
 
     @cached_property
     def _everything(self) -> list[Candidate]:
@@ -94,11 +92,7 @@ class SitePackages:
             root=str(folder.parent),
             files=tuple(_NATIVE_IN_RECORD.findall(_text(folder / "RECORD"))),
         )
-        return Candidate(
-            package=package,
-            version=version,
-            metadata=found._replace(requires=tuple(filter(metadata.is_valid, requires))),
-        )
+        return Candidate(package=package, version=version, metadata=found._replace(requires=requires))
 
     def _conda_package(self, name: str) -> Candidate:
         path = self._records[name]
@@ -114,11 +108,7 @@ class SitePackages:
 
 
 def _with_requirements(candidate: Candidate, extras: Collection[str], markers: Markers) -> Package:
-    requires = candidate.metadata.requires
-    if requires is None:
-        return candidate.package  # A conda record has brought its own.
-    declared = tuple(map(metadata.as_dependency, metadata.active(requires, extras, markers)))
-    return replace(candidate.package, requires=declared, offers=metadata.offers(requires, markers))
+    return replace(candidate.package_with(extras, markers), offers=metadata.offers(candidate.requirements, markers))
 
 
 def _metadata_folders(sites: Sequence[Path]) -> Iterator[Path]:

@@ -13,7 +13,7 @@ from gpucheck.model.package import Package
 from gpucheck.model.plan import CondaSolve, FetchPython, LockSync, PipInstall, Plan, RequirePython, Step, UseInstalled
 from gpucheck.model.report import Result
 from gpucheck.model.requirements import CondaRequirement, UserRequirement
-from gpucheck.pypi.finder import Veto
+from gpucheck.pypi.candidate import Veto
 
 MAX_TARGETS = 400
 _FIXABLE_WARNINGS = (Code.CPU_ONLY, Code.MISSING_LIBRARY, Code.PTX_TOO_NEW)

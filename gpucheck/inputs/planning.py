@@ -34,14 +34,15 @@ def as_plan(declared: Declared, request: Request, sources: Sources) -> Plan:
 
 def _steps(declared: Declared, request: Request, sources: Sources) -> Iterator[Step]:
     """conda comes first, because the Python that it installs is the one that wheels have to fit."""
+    locks = sorted(declared.locks, key=lambda lock: lock.path)  # They are one install, whichever is named first.
     if declared.brings_python:
         yield FetchPython(declared.python_pin, declared.pythons)
     if declared.conda_specs:
         yield CondaSolve(declared.conda_specs, declared.channels, declared.no_default_channels, declared.brings_python)
-    yield from (CondaLockSync(lock) for lock in declared.locks if lock.is_conda)
+    yield from (CondaLockSync(lock) for lock in locks if lock.is_conda)
     if declared.pythons:
         yield RequirePython(tuple(dict.fromkeys(declared.pythons)))
-    yield from (LockSync(lock, sources) for lock in declared.locks)
+    yield from (LockSync(lock, sources) for lock in locks)
     if declared.requirements:
         yield PipInstall(
             requirements=tuple(dict.fromkeys(declared.requirements)),  # Two lines can lead to one folder.

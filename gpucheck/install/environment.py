@@ -3,8 +3,10 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 from gpucheck.model.finding import Finding
+from gpucheck.model.lock import Locked
 from gpucheck.model.machine import Machine
 from gpucheck.model.package import Install, Package
+from gpucheck.model.plan import CondaSolve
 from gpucheck.model.problems.base import Failure, Problem
 
 if TYPE_CHECKING:
@@ -19,6 +21,8 @@ class Environment(NamedTuple):
     packages: tuple[Package, ...] = ()  # what the steps have put in place, or found in place and kept
     problems: tuple[Problem | Finding, ...] = ()
     sources: tuple[str, ...] = ()  # indexes and channels other than the default
+    locked: tuple[Locked, ...] = ()  # what lock files have put in place, which no other step may replace
+    conda_solves: tuple[CondaSolve, ...] = ()  # whose specs a lock file has to meet
 
     @property
     def has_failed(self) -> bool:

@@ -5,38 +5,50 @@ from dataclasses import replace
 from gpucheck.data.packages import pypi_name
 from gpucheck.install.context import RunContext
 from gpucheck.install.environment import Environment
-from gpucheck.model.markers import Markers
+from gpucheck.model.package import Package
 from gpucheck.model.plan import PipInstall
-from gpucheck.pypi.candidates import Candidate, Reader, of_project
+from gpucheck.pypi.candidate import Candidate, Veto, of_project
+from gpucheck.pypi.candidate_reader import CandidateReader
+from gpucheck.pypi.candidate_search import CandidateSearch, Present
 from gpucheck.pypi.file_selection import FileSelector
 from gpucheck.pypi.filenames import parse_version
-from gpucheck.pypi.finder import Finder, Policy, Present, Veto
-from gpucheck.pypi.hashes import hash_faults
 from gpucheck.pypi.resolver import Resolution
 
 
 def install(
     step: PipInstall, environment: Environment, context: RunContext, *, explain: bool, veto: Veto | None
 ) -> Environment:
-    machine, no_deps = environment.machine, step.sources.no_deps
+    """Return the environment with the step's requirements resolved against what is in it."""
+    machine = environment.machine
     indexes = context.indexes(step.sources, machine)
-    policy = Policy(no_deps=no_deps, upgrade=step.upgrade, present=_present(step, environment), veto=veto)
-    reader = Reader(context.store, best_effort=bool(context.saved), no_deps=no_deps)
-    finder = Finder(step, indexes, FileSelector(machine, indexes.sources), reader, Markers(machine), policy)
-    resolved = Resolution(finder, explain=explain).install()
-    problems = (*resolved.problems, *(hash_faults(step, resolved) if explain else ()), *indexes.notes.values())
-    uses_index = any(not entry.requirement.url for entry in step.requirements)
+    selector = FileSelector(machine, indexes.sources)
+    reader = CandidateReader(context.store, best_effort=bool(context.saved), no_deps=step.sources.no_deps)
+    search = CandidateSearch(step, indexes, selector, reader, _present(step, environment), veto)
+    resolved = Resolution(search, explain=explain).install()
+    problems = list(resolved.problems)
+    if explain and _involves_hashes(step):
+        from gpucheck.pypi.hashes import hash_problems
+
+        problems += hash_problems(step, resolved)
+    uses_index = any(not one.requirement.url for one in step.requirements)
     sources = tuple(source for source in indexes.named_sources() if uses_index and not indexes.is_default(source))
-    return environment.after(replace(resolved, problems=problems, sources=sources))
+    return environment.after(replace(resolved, problems=(*problems, *indexes.problems), sources=sources))
+
+
+def _involves_hashes(step: PipInstall) -> bool:
+    return bool(step.require_hashes) or step.sources.require_hashes or any(one.hashes for one in step.requirements)
 
 
 def _present(step: PipInstall, environment: Environment) -> Present:
-    """What the resolver finds in place: the user's projects, the work of earlier steps, and what is installed."""
-    given = {
-        pypi_name(package.name): Candidate(package=package, version=parse_version(package.version))
-        for package in environment.packages
-        if package.fits
-    }
+    """Return what the resolver finds in place: the user's projects, earlier steps' work, and what is installed."""
+    given = {pypi_name(package.name): _candidate(package) for package in environment.packages if package.fits}
+    # A folder that a lock file names can be named again, and its version is only as of the day it was locked.
+    locked = (one.package for one in environment.locked if not one.package.is_project)
+    given |= {pypi_name(package.name): _candidate(package, is_locked=True) for package in locked}
     given |= {name: of_project(name, project) for name, project in step.local_projects}
     on_disk = None if step.upgrade_all else environment.on_disk
     return lambda name: given.get(name) or (on_disk.candidate(name) if on_disk else None)
+
+
+def _candidate(package: Package, *, is_locked: bool = False) -> Candidate:
+    return Candidate(package=package, version=parse_version(package.version), is_locked=is_locked)

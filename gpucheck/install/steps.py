@@ -16,7 +16,7 @@ from gpucheck.model.plan import (
     Step,
     UseInstalled,
 )
-from gpucheck.pypi.finder import Veto
+from gpucheck.pypi.candidate import Veto
 
 
 def run(

@@ -3,12 +3,15 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 
 from gpucheck.text import dotted, numbers
 from gpucheck.values import UNKNOWN_RELEASE, Release
+
+if TYPE_CHECKING:
+    import rattler
 
 _BEYOND_ANY = 10**9
 
@@ -32,16 +35,33 @@ def admitted_by_pip(specifier: str) -> Admitted:
 @lru_cache(maxsize=4096)
 def admitted_by_conda(specifier: str) -> Admitted:
     """`specifier` is what follows the name in a match spec, and may end with a build string."""
+    spec = _conda_spec(specifier)
+    named = re.findall(r"\d\w*(?:[.+]\w+)*", str(spec))
+    return _probed(named, lambda version: conda_admits(specifier, version)) if spec is not None else Admitted()
+
+
+@lru_cache(maxsize=4096)
+def conda_admits(specifier: str, version: str) -> bool:
+    """Whether a specifier admits a version, whatever it says of the build. False if either cannot be read."""
+    import rattler
+    from rattler.exceptions import InvalidVersionError
+
+    spec = _conda_spec(specifier)
+    try:
+        return spec is not None and spec.matches(rattler.Version(version))
+    except InvalidVersionError:
+        return False
+
+
+@lru_cache(maxsize=4096)
+def _conda_spec(specifier: str) -> "rattler.VersionSpec | None":
     import rattler
     from rattler import exceptions
 
     try:
-        version_part = rattler.MatchSpec(f"name {specifier}").version or "*"
-        spec = rattler.VersionSpec(version_part)
-        named = re.findall(r"\d\w*(?:[.+]\w+)*", version_part)
-        return _probed(named, lambda version: spec.matches(rattler.Version(version)))
-    except (exceptions.InvalidMatchSpecError, exceptions.InvalidVersionSpecError, exceptions.InvalidVersionError):
-        return Admitted()
+        return rattler.VersionSpec(rattler.MatchSpec(f"name {specifier}").version or "*")
+    except (exceptions.InvalidMatchSpecError, exceptions.InvalidVersionSpecError):
+        return None
 
 
 def _probed(named: Iterable[str], admits: Callable[[str], bool]) -> Admitted:

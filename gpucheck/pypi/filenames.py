@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
 from packaging.tags import Tag, parse_tag
 from packaging.utils import canonicalize_name
@@ -23,48 +24,73 @@ _EGG = re.compile(r"(.+?)(?:-py(\d\.\d{1,2})(?:-(.+))?)?")
 _BUILD_TAG = re.compile(r"([0-9]{1,18})(.*)")
 
 
+class _Stem(NamedTuple):
+    """The name of a file other than a wheel, with what follows its version taken off."""
+
+    kind: Kind
+    release: str  # the project and the version
+    python: tuple[int, ...] | None = None
+    platform: str | None = None
+
+
 def parse_filename(text: str, project: str | None = None) -> FileName | None:
-    """None for what is no distribution. Knowing the project settles where its name ends."""
+    """Return what a file's name says, or None if it is no distribution. `project` settles where its name ends."""
     suffix = _SUFFIX.search(text) if len(text) <= MAX_NAME_LENGTH else None
     if suffix is None:
         return None
     stem, extension = text[: suffix.start()], suffix[1].lower()
     if extension == "whl":
         return _wheel(text, stem)
-    python = platform = None
     if extension == "egg" and (egg := _EGG.fullmatch(stem)):
-        kind, stem, python, platform = Kind.EGG, egg[1], numbers(egg[2] or ""), egg[3]
-    elif extension == "rpm":
-        kind, (stem, _, arch) = Kind.RPM, stem.rpartition(".")
-        stem, platform = stem.rpartition("-")[0], None if arch in ("noarch", "src") else f"linux_{arch}"
-        if project and not canonicalize_name(stem).startswith(project):
-            stem = stem.removeprefix("python-")
-    else:
-        kind = _INSTALLERS.get(extension, Kind.SDIST)
-        if (ending := _PYTHON_ENDING.search(stem)) and _split(stem[: ending.start()], project):
-            stem, python = stem[: ending.start()], tuple(int(part) for part in ending.groups() if part)
-        if (ending := _PLATFORM_ENDING.search(stem, len(project or ""))) and _split(stem[: ending.start()], project):
-            stem, platform = stem[: ending.start()], ending[1]
-            kind = Kind.DUMB if kind is Kind.SDIST else kind
-        if kind in (Kind.WININST, Kind.MSI) and not (platform or "").lower().startswith("win"):
-            platform = "win32"  # Any other name is that of the host that built it.
-    parts = _split(stem, project)
+        return _named(text, _Stem(Kind.EGG, egg[1], numbers(egg[2] or "") or None, egg[3]), project)
+    if extension == "rpm":
+        return _named(text, _rpm(stem, project), project)
+    return _named(text, _archive_or_installer(stem, _INSTALLERS.get(extension, Kind.SDIST), project), project)
+
+
+def _rpm(stem: str, project: str | None) -> _Stem:
+    """Take `name-version-release.arch` apart."""
+    rest, _, arch = stem.rpartition(".")
+    release = rest.rpartition("-")[0]
+    if project and not canonicalize_name(release).startswith(project):
+        release = release.removeprefix("python-")
+    return _Stem(Kind.RPM, release, platform=None if arch in ("noarch", "src") else f"linux_{arch}")
+
+
+def _archive_or_installer(stem: str, kind: Kind, project: str | None) -> _Stem:
+    """Take `name-version[.platform][-pyX.Y]` apart. An archive that names a platform is no sdist."""
+    python = platform = None
+    if (ending := _PYTHON_ENDING.search(stem)) and _split(stem[: ending.start()], project):
+        stem, python = stem[: ending.start()], tuple(map(int, filter(None, ending.groups())))
+    if (ending := _PLATFORM_ENDING.search(stem, len(project or ""))) and _split(stem[: ending.start()], project):
+        stem, platform = stem[: ending.start()], ending[1]
+    if kind is Kind.SDIST and platform:
+        kind = Kind.DUMB
+    elif kind in (Kind.WININST, Kind.MSI) and not (platform or "").lower().startswith("win"):
+        platform = "win32"  # Any other name is that of the host that built it.
+    return _Stem(kind, stem, python, platform)
+
+
+def _named(text: str, stem: _Stem, project: str | None) -> FileName | None:
+    parts = _split(stem.release, project)
     if parts is None:
         return None
-    version = parse_version(parts[1].replace("_", "-") if kind is Kind.EGG else parts[1])
-    if version is None and kind in _INSTALLERS.values():
-        version = parse_version(re.sub(r"[.-](?!dev|post|rc)[a-z]{3}.*|-py\d.*", "", parts[1]))  # `1.0.pentium4`
-    platform = re.sub(r"[-.]", "_", platform).lower() if platform else None
-    return FileName(text=text, kind=kind, project=parts[0], version=version, python=python or None, platform=platform)
+    name, spelled = parts
+    version = parse_version(spelled.replace("_", "-") if stem.kind is Kind.EGG else spelled)
+    if version is None and stem.kind in _INSTALLERS.values():
+        version = parse_version(re.sub(r"[.-](?!dev|post|rc)[a-z]{3}.*|-py\d.*", "", spelled))  # `1.0.pentium4`
+    platform = re.sub(r"[-.]", "_", stem.platform).lower() if stem.platform else None
+    return FileName(text=text, kind=stem.kind, project=name, version=version, python=stem.python, platform=platform)
 
 
 def wheel_version(text: str) -> tuple[str, Version | None]:
-    """A wheel's project and version, without the cost of its tags."""
+    """Return a wheel's project and version, without the cost of its tags."""
     name, version, *_ = (*text[:MAX_NAME_LENGTH].split("-", 2), "")
     return _project(name), parse_version(version.replace("_", "-"))
 
 
 def _wheel(text: str, stem: str) -> FileName | None:
+    """Parse `name-version[-build]-python-abi-platform[-variant]`. `packaging` refuses the old and the variant ones."""
     fields = stem.split("-")
     build = _BUILD_TAG.fullmatch(fields.pop(2)) if len(fields) > 5 and fields[2][:1].isdigit() else None
     if len(fields) not in (5, 6) or not all(fields) or not re.fullmatch(r"[\w.]+", fields[0]):
@@ -83,11 +109,16 @@ def _wheel(text: str, stem: str) -> FileName | None:
 
 
 def _split(stem: str, project: str | None) -> tuple[str, str] | None:
-    """The normalised project name and the version's text."""
+    """Split `name-version` into the normalised name and the version's text."""
     if project:
         for gap in re.finditer(r"[-_ ]", stem):
             if _project(stem[: gap.start()]) == project and re.match(r"v?\d", stem[gap.end() :]):
                 return project, stem[gap.end() :]
+    return _split_unknown(stem)
+
+
+def _split_unknown(stem: str) -> tuple[str, str] | None:
+    """Split before the first valid version, or else before the first digit."""
     gaps = list(re.finditer(r"-(?=v?\d)", stem)) or list(re.finditer(r"[_ ](?=v?\d)", stem))
     valid = (gap for gap in gaps if gap.start() and parse_version(stem[gap.end() :]))
     best = next(valid, None) or next((gap for gap in gaps if gap.start()), None)

@@ -1,55 +1,68 @@
 """pip's hash-checking mode, which one hash in a requirements file turns on for the whole install."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 
-from packaging.utils import canonicalize_name
-
 from gpucheck.model.artifact import Artifact
-from gpucheck.model.finding import Code, Finding, Severity, not_checked
 from gpucheck.model.package import Install
 from gpucheck.model.plan import PipInstall
+from gpucheck.model.problems.base import Problem
+from gpucheck.model.problems.hashes import FolderAmongHashes, HashesMissing, WrongHash
+from gpucheck.model.problems.pypi import HashNotCompared
 from gpucheck.model.requirements import UserRequirement
 from gpucheck.net.urls import to_path
-from gpucheck.text import listed
 
 
-def hash_faults(step: PipInstall, install: Install) -> Iterator[Finding]:
-    sources = step.sources
+def hash_problems(step: PipInstall, install: Install) -> Iterator[Problem]:
+    """Yield where the files of an install do not have the hashes that the step asks for."""
     fetched = {p.name: p.artifact for p in install.packages if p.artifact and p.fits and p.ecosystem == "pypi"}
-    entries: dict[str, UserRequirement] = {}
-    for entry in (entry for entry in step.requirements if entry.hashes):
-        name: str = canonicalize_name(entry.requirement.name)
-        # A name has a line for each of its markers.
-        entries[name] = entry._replace(hashes=entry.hashes | entries.get(name, entry).hashes)
-    for name in sorted(entries.keys() & fetched.keys()):
-        yield from _unlisted_digest(name, fetched[name], entries[name])
-    is_implied = sources.require_hashes or (sources.one_hash_requires_all and bool(entries))
-    if not (is_implied if step.require_hashes is None else step.require_hashes):
-        return
-    hashed = {
-        canonicalize_name(entry.requirement.name)
-        for entry in (*step.requirements, *step.constraints)
-        if entry.hashes or "#sha" in (entry.requirement.url or "")
-    }
-    if names := [name for name in fetched if name not in hashed]:
-        message = f"Hashes are required, so the installer refuses what is not pinned with one: {listed(names)}."
-        yield Finding(code=Code.CONFLICT, package=names[0], message=message)
-    if step.folders and sources.one_hash_requires_all:
-        message = "pip refuses a local project among hashed requirements; uv takes it."
-        yield Finding(code=Code.CONFLICT, severity=Severity.WARNING, message=message)
+    with_hashes = _with_hashes(step)
+    for name in sorted(with_hashes.keys() & fetched.keys()):
+        yield from _compared(fetched[name], with_hashes[name])
+    if _requires_hashes(step):
+        yield from _lacking_hashes(step, fetched)
 
 
-def _unlisted_digest(name: str, artifact: Artifact, entry: UserRequirement) -> Iterator[Finding]:
-    """Where no index page has the file's digest, so that it was not compared in choosing the file."""
-    algorithms = {text.partition(":")[0] for text in entry.hashes}
-    digests = {algorithm: artifact.hashes[algorithm] for algorithm in algorithms & artifact.hashes.keys()}
-    for algorithm in algorithms if artifact.is_local and not digests else ():
-        with suppress(OSError), to_path(artifact.url or "").open("rb") as file:
-            digests[algorithm] = hashlib.file_digest(file, algorithm).hexdigest()
+def _with_hashes(step: PipInstall) -> dict[str, UserRequirement]:
+    """Return the requirements that list hashes. A name with a line for each marker gets the hashes of all."""
+    found: dict[str, UserRequirement] = {}
+    for one in step.requirements:
+        if one.hashes:
+            found[one.name] = one._replace(hashes=one.hashes | found.get(one.name, one).hashes)
+    return found
+
+
+def _requires_hashes(step: PipInstall) -> bool:
+    if step.require_hashes is not None:
+        return step.require_hashes
+    has_any = any(one.hashes for one in step.requirements)
+    return step.sources.require_hashes or (step.sources.one_hash_requires_all and has_any)
+
+
+def _lacking_hashes(step: PipInstall, fetched: Collection[str]) -> Iterator[Problem]:
+    written = (*step.requirements, *step.constraints)
+    hashed = {one.name for one in written if one.hashes or "#sha" in (one.requirement.url or "")}
+    if names := tuple(name for name in fetched if name not in hashed):
+        yield HashesMissing(package=names[0], names=names)
+    if step.folders and step.sources.one_hash_requires_all:
+        yield FolderAmongHashes()
+
+
+def _compared(artifact: Artifact, written: UserRequirement) -> Iterator[Problem]:
+    """Compare a file with its requirement's hashes. Choosing it did so only if its index page has such a digest."""
+    digests = _digests(artifact, {text.partition(":")[0] for text in written.hashes})
     if not digests:
-        yield not_checked("Its hash was not compared, which would take the whole file.", name, entry.location)
-    elif entry.hashes.isdisjoint(f"{algorithm}:{digest}" for algorithm, digest in digests.items()):
-        message = f"{artifact.name.text} has none of the hashes that are listed for it."
-        yield Finding(code=Code.CONFLICT, package=name, message=message, location=entry.location)
+        yield HashNotCompared(package=written.name, location=written.location)
+    elif written.hashes.isdisjoint(f"{algorithm}:{digest}" for algorithm, digest in digests.items()):
+        yield WrongHash(package=written.name, file=artifact.name.text, location=written.location)
+
+
+def _digests(artifact: Artifact, algorithms: set[str]) -> dict[str, str]:
+    """Return a file's digests of these kinds: those on its index page, or else those of a local file's content."""
+    digests = {algorithm: artifact.hashes[algorithm] for algorithm in algorithms & artifact.hashes.keys()}
+    if artifact.is_local and not digests:
+        for algorithm in algorithms:
+            with suppress(OSError), to_path(artifact.url or "").open("rb") as file:
+                digests[algorithm] = hashlib.file_digest(file, algorithm).hexdigest()
+    return digests

@@ -1,14 +1,16 @@
 """Looks a project up in the indexes, flat pages and folders of a run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
+from itertools import islice
 from urllib.parse import quote
 
 from gpucheck import folders
 from gpucheck.data.packages import pytorch_index
 from gpucheck.errors import FetchError, Unreachable
-from gpucheck.model.finding import Finding, not_checked
+from gpucheck.model.problems.base import Problem
+from gpucheck.model.problems.pypi import FindLinksSkipped, IndexRefused, UndatedFiles
 from gpucheck.model.sources import Sources
 from gpucheck.net.cache import Cache
 from gpucheck.net.client import Client, Page
@@ -28,7 +30,7 @@ def _unearth_default() -> str:
 
 
 def default_index(store: Cache) -> str:
-    """unearth knows the address, and is slow to import, so the cache remembers it."""
+    """Return PyPI's address. unearth knows it, and is slow to import, so the cache remembers it."""
     if stored := store.get("settings", "default index"):
         return str(stored.facts["url"])
     store.put("settings", "default index", {"url": _unearth_default()})
@@ -36,29 +38,35 @@ def default_index(store: Cache) -> str:
 
 
 class Indexes:
+    """The places where one step looks for packages. Each page is fetched and parsed once."""
+
     def __init__(self, client: Client, sources: Sources, saved: Saved) -> None:
         self.client = client
         self.sources = sources
         self.saved = saved
-        self.notes: dict[str, Finding] = {}
+        self._problems: dict[Problem, None] = {}  # in order, each once
         self._projects: Memo[Project] = Memo()
         self._pages: Memo[Listing | None] = Memo()
         self._default: Memo[str] = Memo()
 
+    @property
+    def problems(self) -> list[Problem]:
+        """What has been amiss with the indexes so far, short of a failure."""
+        return list(self._problems)
+
     def project(self, name: str, only_index: str | None = None) -> Project:
-        """One without versions if no index has it. Raises FetchError if that cannot be told."""
+        """Return a project, without versions if no index has it. Raises FetchError if that cannot be told."""
 
         def load() -> Project:
             project = Project(name, self._listings(name, only_index), before=self.sources.uploaded_before(name))
             if project.has_undated:
-                message = "An index gives no upload times, so the installer's date limit may refuse its files."
-                self.notes[message] = not_checked(message)
+                self._problems[UndatedFiles()] = None
             return project
 
         return self._projects.get((name, only_index), load)
 
     def named_sources(self) -> tuple[str, ...]:
-        """Every place that options, files or configuration name."""
+        """Return every place that options, files or configuration name."""
         sources = self.sources
         urls = [] if sources.no_index else [sources.index_url, *sources.extra_index_urls]
         urls += [*(pin.url for pin in sources.pins), *sources.find_links]
@@ -71,27 +79,37 @@ class Indexes:
         return url.startswith("https:") and url.rstrip("/") == self.default().rstrip("/")
 
     def _listings(self, name: str, only_index: str | None) -> list[Listing]:
+        """Return the pages that list a project's files."""
         if self.saved:
             return self.saved.projects.get(name, [])
-        sources = self.sources
-        if only_index and only_index in sources.flat_indexes:
-            return [listing for listing in [self._flat(only_index)] if listing]
-        if only_index or sources.no_index:
-            indexes = [only_index] if only_index else []
-        else:
-            indexes = list(dict.fromkeys([*sources.extra_index_urls, sources.index_url or self.default()]))
-        for index in indexes:
+        if only_index and only_index in self.sources.flat_indexes:
+            return self._flat_listings([only_index])
+        indexes = [only_index] if only_index else self._urls()
+        for index in indexes:  # First, since a login in an index's address serves a flat page on its host too.
             with suppress(ValueError):
                 self.client.logins.learn(index)
-        flat = [] if only_index else [listing for listing in map(self._flat, sources.find_links) if listing]
-        if sources.strategy == "unsafe-best-match":
-            return flat + self._pooled(name, indexes)
+        flat = [] if only_index else self._flat_listings(self.sources.find_links)
+        return flat + self._index_listings(name, indexes)
+
+    def _urls(self) -> list[str]:
+        sources = self.sources
+        if sources.no_index:
+            return []
+        return list(dict.fromkeys([*sources.extra_index_urls, sources.index_url or self.default()]))
+
+    def _flat_listings(self, urls: Iterable[str]) -> list[Listing]:
+        return [listing for listing in map(self._flat, urls) if listing]
+
+    def _index_listings(self, name: str, indexes: list[str]) -> list[Listing]:
+        """Ask the indexes as the installer's strategy does."""
+        if self.sources.strategy == "unsafe-best-match":
+            return self._pooled(name, indexes)
         found = (listing for index in indexes if (listing := self._page(index, name)) and listing.links)
-        if sources.strategy == "first-index":
-            return flat + [listing for listing in [next(found, None)] if listing]
-        return flat + list(found)
+        return list(islice(found, 1) if self.sources.strategy == "first-index" else found)
 
     def _pooled(self, name: str, indexes: list[str]) -> list[Listing]:
+        """Ask all indexes at once, as pip does."""
+
         def ask(index: str) -> Listing | Unreachable | None:
             try:
                 return self._page(index, name)
@@ -107,11 +125,11 @@ class Indexes:
                 # Some indexes say 403 for a project that they lack. That is no proof that none has it.
                 if not any(listing.links for listing in found):
                     raise answer
-                message = f"{shown(index)} answered 403 for some projects, which were taken from the other indexes."
-                self.notes[message] = not_checked(message)
+                self._problems[IndexRefused(place=shown(index))] = None
         return found
 
     def _page(self, index: str, name: str) -> Listing | None:
+        """Return a project's page on an index, or None if the index lacks it."""
         url = f"{index.rstrip('/')}/{quote(name)}/"
 
         def fetch() -> Listing | None:
@@ -130,8 +148,10 @@ class Indexes:
         return self._pages.get(url, fetch)
 
     def _flat(self, url: str) -> Listing | None:
+        """Return what a `--find-links` names: one file, a page of links or a folder."""
+
         def fetch() -> Listing | None:
-            if not url.lower().endswith((".html", ".htm", "/")) and url.lower().endswith((".whl", ".gz", ".zip")):
+            if url.lower().endswith((".whl", ".gz", ".zip")):
                 return Listing([Link(file_name(url), {"url": url}, url)])
             if is_remote(url):
                 listing = self.client.page(url, "text/html", MAX_PAGE_BYTES, _parser(None))
@@ -141,8 +161,7 @@ class Indexes:
             try:
                 return _local_page(url, None) if to_path(url).is_file() else _folder(url)
             except OSError as error:
-                message = f"--find-links {shown(url)} was passed over, as pip does: {error.strerror}."
-                self.notes[message] = not_checked(message)
+                self._problems[FindLinksSkipped(place=shown(url), reason=str(error.strerror))] = None
                 return None
 
         return self._pages.get(url, fetch)

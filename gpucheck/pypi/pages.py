@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
@@ -31,16 +32,13 @@ class Link(NamedTuple):
 
     @property
     def url(self) -> str | None:
-        """None where a remote page points at something other than the web."""
+        """Its address, or None where a remote page points at something other than the web."""
         try:
             url = urljoin(self.base, self.facts["url"])
         except ValueError:
             return None
-        return (
-            url.partition("#")[0]
-            if is_remote(url) or (url.startswith("file:") and self.base.startswith("file:"))
-            else None
-        )
+        is_allowed = is_remote(url) or (url.startswith("file:") and self.base.startswith("file:"))
+        return url.partition("#")[0] if is_allowed else None
 
     @property
     def uploaded(self) -> datetime | None:
@@ -52,6 +50,8 @@ class Link(NamedTuple):
 
 
 class Listing(NamedTuple):
+    """What one page says."""
+
     links: list[Link]
     status: str | None = None  # archived, deprecated or quarantined
     name: str | None = None
@@ -59,7 +59,7 @@ class Listing(NamedTuple):
 
 
 def parse_page(page: Page, project: str | None) -> Listing:
-    """`project` is None for a flat page."""
+    """Parse the page of a project, or a flat page if `project` is None. Raises Unreadable."""
     kind = page.content_type.partition(";")[0].strip().lower()
     try:
         if kind.endswith("json") or (not kind.endswith("html") and page.body.lstrip().startswith(b"{")):
@@ -78,7 +78,7 @@ def parse_page(page: Page, project: str | None) -> Listing:
 
 
 def from_json(document: object, base: str) -> Listing:
-    """Raises ValueError for the wrong shape."""
+    """Read the Simple API's JSON, or PyPI's own. Raises ValueError for the wrong shape."""
     if not isinstance(document, dict):
         raise ValueError("the JSON is not an object")
     if "files" not in document and ("urls" in document or "releases" in document):
@@ -124,32 +124,49 @@ def _from_pypi_json(document: dict[str, Any], base: str) -> Listing:
 
 
 def from_html(text: str, url: str, project: str | None) -> Listing:
-    from html import unescape
-
-    links, metas, has_form, base = [], {}, False, None
+    """Read a page of links. Raises ValueError for one that is no index page."""
     text = _COMMENT.sub("", text)
-    for tag, rest in _TAG.findall(text):
-        attributes = {key.lower(): a or b or c for key, a, b, c in _ATTRIBUTE.findall(rest)}
-        attributes = {key: unescape(value) if "&" in value else value for key, value in attributes.items()}
-        tag, href = tag.lower(), attributes.get("href", "").strip()
-        if tag == "a" and _DISTRIBUTION.search(name := file_name(href)):
-            links.append(Link(name, _anchor_facts(href, attributes), url))
-        elif tag == "base" and href and base is None:
-            base = urljoin(url, href)
-        elif tag == "meta":
-            metas[attributes.get("name")] = attributes.get("content", "")
-        has_form |= tag in ("form", "input")
+    tags = _tags(text)
+    metas = {meta.get("name"): meta.get("content", "") for meta in tags["meta"]}
     _check_api_version(metas.get("pypi:repository-version", "1"))
+    base = _base(tags["base"], url)
+    links = []
+    for anchor in tags["a"]:
+        href = anchor.get("href", "").strip()
+        if _DISTRIBUTION.search(name := file_name(href)):
+            links.append(Link(name, _anchor_facts(href, anchor), base))
     if not links and "pypi:repository-version" not in metas:
-        words = re.sub(r"[-_.]+", "-", re.sub(r"<[^<>]*>", " ", text).lower()).strip()
-        if has_form or (project and (not text.strip() or (words and project not in words and "links" not in words))):
+        if tags["form"] or tags["input"] or (project and not _could_be_empty_page_of(project, text)):
             raise ValueError("it lists no files, and looks like a login or error page")
-    if base and (is_remote(base) or url.startswith("file:")):
-        links = [link._replace(base=base) for link in links]
     return Listing(links, status=metas.get("pypi:project-status"))
 
 
+def _tags(text: str) -> dict[str, list[dict[str, str]]]:
+    """Return the attributes of each tag that matters, by the tag's name."""
+    from html import unescape
+
+    found: dict[str, list[dict[str, str]]] = defaultdict(list)
+    for tag, rest in _TAG.findall(text):
+        pairs = ((key.lower(), double or single or bare) for key, double, single, bare in _ATTRIBUTE.findall(rest))
+        found[tag.lower()].append({key: unescape(value) if "&" in value else value for key, value in pairs})
+    return found
+
+
+def _base(tags: list[dict[str, str]], url: str) -> str:
+    """Return the address that links are relative to. A remote page cannot make them local."""
+    hrefs = (tag.get("href", "").strip() for tag in tags)
+    base = urljoin(url, next(filter(None, hrefs), ""))
+    return base if is_remote(base) or url.startswith("file:") else url
+
+
+def _could_be_empty_page_of(project: str, text: str) -> bool:
+    """Whether a page without files has bare markup, or names the project, as in `Links for torch`."""
+    words = re.sub(r"[-_.]+", "-", re.sub(r"<[^<>]*>", " ", text).lower()).strip()
+    return bool(text.strip()) and (not words or project in words or "links" in words)
+
+
 def _anchor_facts(href: str, attributes: dict[str, str]) -> dict[str, Any]:
+    """Return what an anchor says, under the keys of the JSON API."""
     metadata = attributes.get("data-core-metadata", attributes.get("data-dist-info-metadata"))
     return {
         "url": href,
@@ -162,7 +179,8 @@ def _anchor_facts(href: str, attributes: dict[str, str]) -> dict[str, Any]:
 
 
 def url_hashes(url: str) -> dict[str, str]:
-    return dict(re.findall(r"[#&](md5|sha\d+)=([0-9a-fA-F]+)", url.partition("#")[1] + url.partition("#")[2]))
+    """Return the digests in a URL's fragment, by algorithm."""
+    return dict(re.findall(r"(?:^|[#&])(md5|sha\d+)=([0-9a-fA-F]+)", url.partition("#")[2]))
 
 
 def _check_api_version(version: str) -> None:

@@ -5,36 +5,47 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from packaging.specifiers import Specifier
 from resolvelib import AbstractProvider, BaseReporter
 from resolvelib.resolvers import Criterion, ResolutionTooDeep
 from resolvelib.structs import RequirementInformation
 
-from gpucheck.pypi.candidates import Candidate
+from gpucheck.pypi.candidate import Candidate
+from gpucheck.pypi.candidate_search import CandidateSearch
 from gpucheck.pypi.file_selection import is_pinned
-from gpucheck.pypi.finder import Finder
+from gpucheck.pypi.prefetch import Prefetcher
 from gpucheck.pypi.resolver_requirement import ResolverRequirement
 
 _PROMOTE_AFTER = 5  # conflicts
 
 
 class Key(NamedTuple):
+    """A node of the resolver's graph."""
+
     name: str
     extras: frozenset[str]
 
 
 class Pick(NamedTuple):
-    """A package with extras is a node of its own, which depends on the very same package without them."""
+    """A candidate for a node. A package with extras is a node of its own, which depends on itself without them."""
 
     candidate: Candidate
     name: str
     extras: frozenset[str]
 
 
-Demand = RequirementInformation[ResolverRequirement, Pick]
+Asked = RequirementInformation[ResolverRequirement, Pick]  # a requirement, with the pick that has it
 
 
-def split(want: ResolverRequirement) -> list[ResolverRequirement]:
-    return [replace(want, extras=frozenset()), want] if want.extras and (want.specifier or want.url) else [want]
+def split(requirement: ResolverRequirement) -> list[ResolverRequirement]:
+    """Return `a[x]<2` as `a<2` and `a[x]<2`, so that the limit binds the package without its extras too."""
+    if requirement.extras and (requirement.specifier or requirement.url):
+        return [replace(requirement, extras=frozenset()), requirement]
+    return [requirement]
+
+
+def _is_upper_bound(clause: Specifier) -> bool:
+    return clause.operator in ("<", "<=", "~=") or (clause.operator == "==" and "*" in clause.version)
 
 
 class Waived:
@@ -44,25 +55,28 @@ class Waived:
         self._kept_by_name: dict[str, ResolverRequirement | None] = {}
         self._single: set[tuple[object, ...]] = set()
 
-    def add(self, want: ResolverRequirement) -> None:
-        self._single.add((want.name, want.specifier, want.url))
+    def add(self, requirement: ResolverRequirement) -> None:
+        self._single.add((requirement.name, requirement.specifier, requirement.url))
 
     def set_aside(self, name: str, kept: ResolverRequirement | None) -> None:
-        """Every demand on a name but one; the second time, that one too."""
+        """Waive every requirement on a name but one; the second time, that one too."""
         self._kept_by_name[name] = None if name in self._kept_by_name else kept
 
-    def __contains__(self, want: ResolverRequirement) -> bool:
-        is_set_aside = want.name in self._kept_by_name and want != self._kept_by_name[want.name]
-        return is_set_aside or (want.name, want.specifier, want.url) in self._single
+    def __contains__(self, requirement: ResolverRequirement) -> bool:
+        is_set_aside = requirement.name in self._kept_by_name and requirement != self._kept_by_name[requirement.name]
+        return is_set_aside or (requirement.name, requirement.specifier, requirement.url) in self._single
 
 
 class Provider(AbstractProvider[ResolverRequirement, Pick, Key]):
-    def __init__(self, finder: Finder, waived: Waived, max_files: int) -> None:
-        self._finder = finder
+    """Gives resolvelib candidates, their dependencies, and pip's preferences."""
+
+    def __init__(self, search: CandidateSearch, prefetcher: Prefetcher, waived: Waived, max_files: int) -> None:
+        self._search = search
+        self._prefetcher = prefetcher
         self._waived = waived
         self._max_files = max_files
-        numbered = reversed(list(enumerate(finder.roots)))
-        self._root_order = {self.identify(split(want)[0]): index for index, want in numbered}
+        numbered = reversed(list(enumerate(search.requirements.roots)))
+        self._root_order = {self.identify(split(requirement)[0]): index for index, requirement in numbered}
         self._conflicts: Counter[Key] = Counter()
         self._accepted: dict[tuple[int, Candidate], tuple[ResolverRequirement, bool]] = {}
         self._dependencies: dict[Pick, list[ResolverRequirement]] = {}
@@ -75,9 +89,10 @@ class Provider(AbstractProvider[ResolverRequirement, Pick, Key]):
         identifiers: Iterable[Key],
         resolutions: Mapping[Key, Pick],
         candidates: Mapping[Key, Iterator[Pick]],
-        information: Mapping[Key, Iterator[Demand]],
-        backtrack_causes: Sequence[Demand],
+        information: Mapping[Key, Iterator[Asked]],
+        backtrack_causes: Sequence[Asked],
     ) -> Iterable[Key]:
+        """Return the packages to decide first: those of the last conflict, else those that often conflict."""
         keys = list(identifiers)
         involved = [self.identify(part) for cause in backtrack_causes for part in cause if part]
         self._conflicts.update(key for key in involved if key not in resolutions)
@@ -89,22 +104,21 @@ class Provider(AbstractProvider[ResolverRequirement, Pick, Key]):
         identifier: Key,
         resolutions: Mapping[Key, Pick],
         candidates: Mapping[Key, Iterator[Pick]],
-        information: Mapping[Key, Iterator[Demand]],
-        backtrack_causes: Sequence[Demand],
+        information: Mapping[Key, Iterator[Asked]],
+        backtrack_causes: Sequence[Asked],
     ) -> Any:
-        wants = [demand.requirement for demand in information[identifier]]
-        clauses = [clause for want in wants for clause in want.specifier]
+        """Return pip's key for which package to decide next; the lowest goes first."""
+        requirements = [asked.requirement for asked in information[identifier]]
+        clauses = [clause for requirement in requirements for clause in requirement.specifier]
+        extras = f"[{','.join(sorted(identifier.extras))}]" if identifier.extras else ""
         return (
             self._conflicts[identifier] < _PROMOTE_AFTER,
-            not any(want.url or want.exactly for want in wants),
-            not any(is_pinned(want.specifier) for want in wants),
-            not any(
-                clause.operator in ("<", "<=", "~=") or (clause.operator == "==" and "*" in clause.version)
-                for clause in clauses
-            ),
-            self._root_order.get(identifier, len(self._finder.roots)),
+            not any(requirement.url or requirement.exactly for requirement in requirements),
+            not any(is_pinned(requirement.specifier) for requirement in requirements),
+            not any(map(_is_upper_bound, clauses)),
+            self._root_order.get(identifier, len(self._search.requirements.roots)),
             not clauses,
-            identifier.name + (f"[{','.join(sorted(identifier.extras))}]" if identifier.extras else ""),
+            identifier.name + extras,
         )
 
     def find_matches(
@@ -113,14 +127,14 @@ class Provider(AbstractProvider[ResolverRequirement, Pick, Key]):
         requirements: Mapping[Key, Iterator[ResolverRequirement]],
         incompatibilities: Mapping[Key, Iterator[Pick]],
     ) -> Callable[[], Iterator[Pick]]:
-        wants = list(requirements[identifier])
+        asked = list(requirements[identifier])
         if identifier.extras and (base := Key(identifier.name, frozenset())) in requirements:
-            wants += requirements[base]
+            asked += requirements[base]
         refused = {pick.candidate for pick in incompatibilities[identifier]}
 
         def picks() -> Iterator[Pick]:
-            for candidate in self._finder.matches(wants or [ResolverRequirement(name=identifier.name)]):
-                if self._finder.files_read > self._max_files:
+            for candidate in self._search.matches(asked or [ResolverRequirement(name=identifier.name)]):
+                if self._search.files_read > self._max_files:
                     raise ResolutionTooDeep(self._max_files)
                 if candidate not in refused:
                     yield Pick(candidate, *identifier)
@@ -128,7 +142,7 @@ class Provider(AbstractProvider[ResolverRequirement, Pick, Key]):
         return picks
 
     def is_satisfied_by(self, requirement: ResolverRequirement, candidate: Pick) -> bool:
-        """resolvelib asks this of every pin in every round."""
+        # resolvelib asks this of every pin in every round, so the answer is kept.
         key = (id(requirement), candidate.candidate)
         if key not in self._accepted:
             self._accepted[key] = requirement, requirement.accepts(candidate.candidate)  # Held, so its id is its own.
@@ -136,19 +150,20 @@ class Provider(AbstractProvider[ResolverRequirement, Pick, Key]):
 
     def get_dependencies(self, candidate: Pick) -> list[ResolverRequirement]:
         if candidate not in self._dependencies:
-            wants = [w for w in self._finder.wants_of(candidate.candidate, candidate.extras) if w not in self._waived]
-            self._finder.anticipate(wants)
+            declared = self._search.requirements.dependencies(candidate.candidate, candidate.extras)
+            needed = [requirement for requirement in declared if requirement not in self._waived]
+            self._prefetcher.anticipate(needed)
             itself = [ResolverRequirement(name=candidate.name, exactly=candidate.candidate)] if candidate.extras else []
-            self._dependencies[candidate] = itself + [part for want in wants for part in split(want)]
+            self._dependencies[candidate] = itself + [part for requirement in needed for part in split(requirement)]
         return self._dependencies[candidate]
 
 
 class FirstConflicts(BaseReporter[ResolverRequirement, Pick, Key]):
-    """The resolver's last conflict is among the oldest releases; the first is the one that a user knows."""
+    """Records the first conflict over each name. The last is among the oldest releases, which no user knows."""
 
     def __init__(self) -> None:
-        self.by_name: dict[str, list[Demand]] = {}
+        self.by_name: dict[str, list[Asked]] = {}
 
     def rejecting_candidate(self, criterion: Criterion[ResolverRequirement, Pick], candidate: Pick) -> None:
-        demands = list(criterion.information)
-        self.by_name.setdefault(demands[0].requirement.name, demands)
+        asked = list(criterion.information)
+        self.by_name.setdefault(asked[0].requirement.name, asked)

@@ -12,8 +12,12 @@ from gpucheck.model.artifact import Artifact
 from gpucheck.pypi.filenames import parse_filename, wheel_version
 from gpucheck.pypi.pages import Link, Listing
 
+_SIDECAR_KEYS = ("core-metadata", "dist-info-metadata", "data-dist-info-metadata")
+
 
 class Project:
+    """The files that indexes or a lock file list for one name. Those uploaded at or after `before` are left out."""
+
     def __init__(
         self,
         name: str,
@@ -21,11 +25,10 @@ class Project:
         files: Iterable[Artifact] = (),
         before: datetime | None = None,
     ) -> None:
-        """Files uploaded at or after `before` are left out."""
         self.name = name
         self.status: str | None = None
         self.described: Mapping[str, Any] | None = None
-        self.unversioned = 0  # files whose version breaks PEP 440, which installers pass over
+        self.has_invalid_versions = False  # Installers pass over a file whose version breaks PEP 440.
         self.has_platform_wheels = False
         self.before = before
         self.too_new: set[Version] = set()
@@ -50,6 +53,7 @@ class Project:
         return self._files[version]
 
     def _add(self, link: Link, listing: int) -> None:
+        """File a link under its version. A page can have tens of thousands, so a wheel's tags are not parsed yet."""
         if link.filename.endswith(".whl"):
             owner, version = wheel_version(link.filename)
             self.has_platform_wheels |= owner == self.name and not link.filename.endswith("-any.whl")
@@ -60,7 +64,7 @@ class Project:
         if owner != self.name:
             return
         if version is None:
-            self.unversioned += 1
+            self.has_invalid_versions = True
         elif self.before and (uploaded := link.uploaded) and uploaded >= self.before:
             self.too_new.add(version)
         else:
@@ -72,7 +76,7 @@ class Project:
         name, url, facts = parse_filename(link.filename, self.name), link.url, link.facts
         if name is None or url is None:
             return None
-        size, python, yanked = facts.get("size"), facts.get("requires-python"), facts.get("yanked")
+        size, python = facts.get("size"), facts.get("requires-python")
         sidecar = next(filter(None, map(facts.get, _SIDECAR_KEYS)), None)
         return Artifact(
             name=name,
@@ -80,12 +84,16 @@ class Project:
             size=size if type(size) is int and size > 0 else None,
             hashes=_hashes(facts.get("hashes")),
             requires_python=python if isinstance(python, str) and python else None,
-            yanked=yanked if yanked and isinstance(yanked, str) else "" if yanked else None,
+            yanked=_yank_reason(facts.get("yanked")),
             sidecar=_hashes(sidecar) if sidecar else None,
         )
 
 
-_SIDECAR_KEYS = ("core-metadata", "dist-info-metadata", "data-dist-info-metadata")
+def _yank_reason(value: object) -> str | None:
+    """Return why a file is yanked, which may be empty, or None if it is not."""
+    if not value:
+        return None
+    return value if isinstance(value, str) else ""
 
 
 def _hashes(value: object) -> dict[str, str]:

@@ -1,254 +1,130 @@
-"""Resolves requirements into an install. Where that fails, it finds each true cause, and resolves the rest."""
+"""Resolves requirements into an install. Where that fails, it reports each cause, and resolves the rest."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
+from functools import cached_property
+from typing import TYPE_CHECKING
 
-from packaging.specifiers import SpecifierSet
 from resolvelib import Resolver
 from resolvelib.resolvers import ResolutionImpossible, ResolutionTooDeep
 
-from gpucheck.errors import FetchError
-from gpucheck.model.finding import Code, Finding, Severity
 from gpucheck.model.package import Install, Package
-from gpucheck.pypi.candidates import Candidate
+from gpucheck.model.problems.base import Problem
+from gpucheck.pypi import surprises
+from gpucheck.pypi.candidate_search import CandidateSearch
 from gpucheck.pypi.file_selection import is_pinned
-from gpucheck.pypi.finder import Finder
-from gpucheck.pypi.provider import Demand, FirstConflicts, Provider, Waived, split
+from gpucheck.pypi.prefetch import Prefetcher
+from gpucheck.pypi.provider import FirstConflicts, Pick, Provider, Waived, split
 from gpucheck.pypi.resolver_requirement import ResolverRequirement
-from gpucheck.text import listed
+
+if TYPE_CHECKING:
+    from gpucheck.pypi.diagnose import Diagnosis
 
 MAX_ROUNDS = 3000  # of the resolver, and more for each requirement given
 MAX_FILES = 1500  # whose metadata is read, and more for each requirement given
 _LONG_FILE = 200  # requirements
 _MAX_FAILURES = 50
-_MAX_RELEASES = 100  # of one project, in the search for dead ends
-Chosen = dict[str, tuple[Candidate, frozenset[str]]]
+Chosen = dict[str, Pick]  # by name, each with all of its extras
 
 
 class Resolution:
-    """With `explain` off, a failure yields one bare finding, at no further cost."""
+    """The resolution of one step. With `explain` off, it stops at the first failure and does not ask why."""
 
-    def __init__(self, finder: Finder, *, explain: bool = True) -> None:
-        self._finder = finder
+    def __init__(self, search: CandidateSearch, *, explain: bool = True) -> None:
+        self._search = search
+        self._requirements = search.requirements
         self._explain = explain
+        self._prefetcher = Prefetcher(search)
         self._waived = Waived()
-        self._findings: list[Finding] = []
-        self._misses: dict[str, Package] = {}
+        self._has_failed = False
 
     def install(self) -> Install:
-        finder = self._finder
+        """Return what the installer would put in place, with a nearest miss for what it cannot."""
         try:
-            finder.anticipate(finder.roots)
+            self._prefetcher.anticipate(self._requirements.roots)
             chosen = self._choose()
-            roots = {want.name: want for want in reversed(finder.roots)}
             packages = {
-                name: finder.package(*choice)
-                for name, choice in chosen.items()
-                if choice[0].package.version or choice[0].package.artifact
+                name: self._requirements.package(candidate, extras)
+                for candidate, name, extras in chosen.values()
+                if candidate.package.version or candidate.package.artifact
             }
-            findings = [finding for candidate, _ in chosen.values() for finding in candidate.findings]
-            findings = [
-                f if f.package not in roots else replace(f, location=roots[f.package].location) for f in findings
-            ]
-            findings += self._older_releases(packages) if self._explain else ()
-            findings += _unknown_extras(finder.roots, chosen)
+            problems = self._problems_of(chosen, packages)
         finally:
-            finder.close()
-        marked = (
-            replace(package, requested=True, location=roots[name].location) if name in roots else package
-            for name, package in (self._misses | packages).items()
-        )
-        return Install(packages=tuple(marked), problems=(*self._findings, *findings))
+            self._search.close()
+        if self._has_failed:
+            packages = self._diagnosis.nearest_misses | packages
+            problems = [*self._diagnosis.failures, *problems]
+        marked = (self._marked_if_requested(name, package) for name, package in packages.items())
+        return Install(packages=tuple(marked), problems=tuple(problems))
+
+    @cached_property
+    def _diagnosis(self) -> "Diagnosis":
+        from gpucheck.pypi.diagnose import Diagnosis  # Most runs have no failure to explain.
+
+        return Diagnosis(self._search, self._waived, explain=self._explain)
 
     def _choose(self) -> Chosen:
-        finder = self._finder
+        """Resolve again after each failure, without its causes."""
         for _ in range(_MAX_FAILURES):
-            roots = [want for want in finder.roots if want not in self._waived]
-            if self._findings and not self._explain:
-                break
-            if (frozen := self._as_frozen(roots)) is not None:
-                return frozen
+            roots = [root for root in self._requirements.roots if root not in self._waived]
             conflicts = FirstConflicts()
-            provider = Provider(finder, self._waived, MAX_FILES + 2 * len(roots))
             try:
-                result = Resolver(provider, conflicts).resolve(
-                    sorted((part for want in roots for part in split(want)), key=lambda want: bool(want.extras)),
-                    max_rounds=MAX_ROUNDS + 3 * len(roots),
-                )
+                return self._as_listed(roots) or self._resolved(roots, conflicts)
             except ResolutionImpossible as failure:
-                if not (self._explain and self._waive_dead_ends(roots, proven=True)):
-                    self._conflict(list(failure.causes), conflicts)
+                may_retry = self._diagnosis.after_impossible(roots, list(failure.causes), conflicts)
             except ResolutionTooDeep:
-                if not (self._explain and self._waive_dead_ends(roots, proven=False)):
-                    message = "The search for versions that agree hit its bound. Pin some versions."
-                    self._findings.append(Finding(code=Code.NOT_CHECKED, message=message))
-                    break
-            else:
-                chosen: Chosen = {}
-                for pick in result.mapping.values():
-                    chosen[pick.name] = (pick.candidate, pick.extras | chosen.get(pick.name, (None, frozenset()))[1])
-                return chosen
+                may_retry = self._diagnosis.after_too_deep(roots)
+            self._has_failed = True
+            if not may_retry:
+                break
         return {}
 
-    def _as_frozen(self, roots: Sequence[ResolverRequirement]) -> Chosen | None:
-        """A file that lists the whole install mostly leaves nothing to search, and the resolver is quadratic in
-        its length. None if a dependency is unlisted, or disagrees with the first choice for a requirement."""
-        if len(roots) < _LONG_FILE and not all(is_pinned(want.specifier) for want in roots):
-            return None
-        pinned = ((want.name, next(self._finder.matches([want]), None)) for want in roots)
-        chosen: Chosen = {name: (candidate, frozenset()) for name, candidate in pinned if candidate}
-        pending, followed = list(roots), set()
-        while pending:
-            want = pending.pop()
-            if want.name not in chosen or not want.accepts(candidate := chosen[want.name][0]):
-                return None
-            chosen[want.name] = (candidate, chosen[want.name][1] | want.extras)
-            if (want.name, want.extras) not in followed:
-                followed.add((want.name, want.extras))
-                pending += (
-                    other for other in self._finder.wants_of(candidate, want.extras) if other not in self._waived
-                )
+    def _resolved(self, roots: Sequence[ResolverRequirement], conflicts: FirstConflicts) -> Chosen:
+        provider = Provider(self._search, self._prefetcher, self._waived, MAX_FILES + 2 * len(roots))
+        requirements = sorted((part for root in roots for part in split(root)), key=lambda part: bool(part.extras))
+        result = Resolver(provider, conflicts).resolve(requirements, max_rounds=MAX_ROUNDS + 3 * len(roots))
+        chosen: Chosen = {}
+        for pick in result.mapping.values():
+            chosen[pick.name] = pick._replace(extras=pick.extras | chosen.get(pick.name, pick).extras)
         return chosen
 
-    def _waive_dead_ends(self, roots: Sequence[ResolverRequirement], *, proven: bool) -> bool:
-        """Finds requirements that nothing satisfies, and that no release of their dependents avoids."""
-        known: dict[ResolverRequirement, list[ResolverRequirement]] = {}
+    def _as_listed(self, roots: Sequence[ResolverRequirement]) -> Chosen | None:
+        """Take the first match of each requirement, where those already are the whole install and agree.
 
-        def dead_ends(want: ResolverRequirement) -> list[ResolverRequirement]:
-            if want in known or want in self._waived:
-                return known.get(want, [])
-            known[want] = []  # A cycle is no dead end.
-            of_newest, count = [want], 0
-            for count, candidate in enumerate(islice(self._candidates(want), _MAX_RELEASES), 1):
-                ends = [end for other in self._finder.wants_of(candidate, want.extras) for end in dead_ends(other)]
-                if not ends:
-                    return []
-                of_newest = ends if count == 1 else of_newest
-            known[want] = list(dict.fromkeys(of_newest)) if proven or count < _MAX_RELEASES else []
-            return known[want]
+        That is the usual case for a file of pins, and the resolver is quadratic in its length.
+        """
+        if len(roots) < _LONG_FILE and not all(is_pinned(root.specifier) for root in roots):
+            return None
+        chosen = {
+            root.name: Pick(best, root.name, frozenset()) for root in roots if (best := self._search.best_match(root))
+        }
+        pending, followed = list(roots), set()
+        while pending:
+            requirement = pending.pop()
+            pick = chosen.get(requirement.name)
+            if pick is None or not requirement.accepts(pick.candidate):
+                return None
+            chosen[pick.name] = pick._replace(extras=pick.extras | requirement.extras)
+            if (pick.name, requirement.extras) not in followed:
+                followed.add((pick.name, requirement.extras))
+                dependencies = self._requirements.dependencies(pick.candidate, requirement.extras)
+                pending += (dependency for dependency in dependencies if dependency not in self._waived)
+        return chosen
 
-        found: list[ResolverRequirement] = []
-        with suppress(RecursionError):
-            # Roots that match nothing come first: they stop the resolver at once, and cost nothing to find.
-            found = [root for root in roots if next(self._candidates(root), None) is None]
-            found = found or [end for root in roots for end in dead_ends(root)]
-        for want in dict.fromkeys(found):
-            self._dead_end(want)
-        return bool(found)
+    def _problems_of(self, chosen: Chosen, packages: dict[str, Package]) -> list[Problem]:
+        """Return what is amiss with the packages that were chosen."""
+        candidates = {name: pick.candidate for name, pick in chosen.items()}
+        problems = [self._located(problem) for candidate in candidates.values() for problem in candidate.problems]
+        if not self._requirements.no_deps:
+            problems += map(self._located, surprises.invalid_installed(candidates.values()))
+        if self._explain:
+            problems += surprises.older_releases(self._search, packages)
+        return [*problems, *surprises.unknown_extras(self._requirements.roots, candidates)]
 
-    def _candidates(self, want: ResolverRequirement) -> Iterator[Candidate]:
-        """A root can admit a yanked file or a pre-release that the requirement alone would not."""
-        roots = self._finder.roots_named(want.name)
-        is_empty = next(self._finder.matches([want]), None) is None
-        return self._finder.matches([want, *roots] if is_empty else [want])
+    def _located(self, problem: Problem) -> Problem:
+        roots = self._requirements.roots_named(problem.package or "")
+        return replace(problem, location=roots[0].location) if roots else problem
 
-    def _dead_end(self, want: ResolverRequirement) -> None:
-        self._waived.add(want)
-        if not self._explain:
-            self._findings.append(Finding(code=Code.CONFLICT, package=want.name, message=f"Nothing satisfies {want}."))
-            return
-        constraints = self._finder.constraints.get(want.name, ())
-        if constraints and self._would_fit_alone(want):
-            limits = listed(f"{other}{f' ({other.location})' if other.location else ''}" for other in constraints)
-            message = f"No release that fits satisfies both {want} and the constraint {limits}."
-            self._findings.append(
-                Finding(code=Code.CONFLICT, package=want.name, message=message, location=want.location)
-            )
-            return
-        miss = self._finder.miss([want])
-        asker = f" {want.parent} requires {want}." if want.parent and want.specifier else ""
-        fresh = (replace(f, location=want.location, message=f.message + asker) for f in miss.findings)
-        self._findings += (finding for finding in fresh if finding not in self._findings)
-        if miss.nearest:
-            self._misses.setdefault(want.name, self._finder.nearest_miss(miss.nearest))
-
-    def _would_fit_alone(self, want: ResolverRequirement) -> bool:
-        """Whether the constraints leave no release at all, where the requirement alone has some."""
-        if want.url:
-            return False
-        versions = list(want.specifier.filter(self._finder.project(want.name).versions, prereleases=True))
-        limits = self._finder.constraints[want.name]
-        allowed = (v for v in versions if all(limit.specifier.contains(v, prereleases=True) for limit in limits))
-        return bool(versions) and next(allowed, None) is None
-
-    def _conflict(self, causes: list[Demand], conflicts: FirstConflicts) -> None:
-        name = causes[0].requirement.name
-        demands = [d for d in conflicts.by_name.get(name, causes) if d.requirement.name == name]
-        demands = demands if len(demands) > 1 else causes
-        wants = [demand.requirement for demand in demands if not demand.requirement.exactly]
-        if hopeless := [want for want in wants if next(self._finder.matches([want]), None) is None]:
-            for want in hopeless:
-                self._dead_end(want)
-            return
-        reasons = (
-            f"{d.parent.candidate.package.label} needs {d.requirement}" if d.parent else f"you ask for {d.requirement}"
-            for d in demands
-            if not d.requirement.exactly
-        )
-        self._findings.append(
-            Finding(
-                code=Code.CONFLICT,
-                package=name,
-                message=f"No {name} that fits the machine satisfies everything: {listed(reasons)}.",
-                location=next(filter(None, (want.location for want in reversed(wants))), None),
-            )
-        )
-        self._waived.set_aside(name, next((want for want in self._finder.roots if want.name == name), None))
-
-    def _older_releases(self, packages: Mapping[str, Package]) -> Iterator[Finding]:
-        for root in {want.name: want for want in self._finder.roots}.values():
-            package = packages.get(root.name)
-            chosen = package.artifact.name.version if package and package.artifact else None
-            if package is None or chosen is None or root.url or is_pinned(root.specifier):
-                continue
-            if self._finder.is_given(package) or not self._finder.selector.prefers_newest(root.name):
-                continue
-            own = (*self._finder.roots_named(root.name), *self._finder.constraints.get(root.name, ()))
-            limits = [want.specifier for want in own]
-            limits += (
-                SpecifierSet(d.specifier)
-                for p in packages.values()
-                for d in p.requires
-                if d.name == root.name and p.ecosystem == "pypi"
-            )
-            with suppress(FetchError):
-                project = self._finder.project(root.name)
-                for version in project.versions:
-                    if version.base_version == chosen.base_version or version < chosen:
-                        break
-                    is_live = any(artifact.yanked is None for artifact in project.files(version))
-                    if is_live and not version.is_prerelease and all(limit.contains(version) for limit in limits):
-                        yield self._fallback(root, str(chosen), str(version))
-                        break
-
-    def _fallback(self, root: ResolverRequirement, chosen: str, newest: str) -> Finding:
-        want = ResolverRequirement(name=root.name, specifier=SpecifierSet(f"=={newest}"))
-        if next(self._finder.matches([want]), None):
-            reason = "Its dependencies cannot be satisfied here."
-        else:
-            reason = " ".join(finding.message for finding in self._finder.miss([want]).findings)
-        return Finding(
-            code=Code.OLDER_RELEASE,
-            severity=Severity.WARNING,
-            package=root.name,
-            message=f"The installer would silently fall back to {chosen}, since {newest} does not fit. {reason}",
-        )
-
-
-def _unknown_extras(roots: Sequence[ResolverRequirement], chosen: Chosen) -> Iterator[Finding]:
-    """An installer only warns of `jax[cuda21]`, and installs the CPU build."""
-    for root in (root for root in roots if root.extras and root.name in chosen):
-        candidate = chosen[root.name][0]
-        # A summary page does not list the extras that have no requirements.
-        if candidate.metadata.name and (lacking := sorted(filter(candidate.metadata.lacks_extra, root.extras))):
-            has = f" It has {listed(candidate.metadata.extras, 12)}." if candidate.metadata.extras else ""
-            message = f"It has no extra named {listed(lacking, last='or')}, which the installer would leave out.{has}"
-            yield Finding(
-                code=Code.NOT_FOUND,
-                severity=Severity.WARNING,
-                package=root.name,
-                message=message,
-                location=root.location,
-            )
+    def _marked_if_requested(self, name: str, package: Package) -> Package:
+        roots = self._requirements.roots_named(name)
+        return replace(package, requested=True, location=roots[0].location) if roots else package

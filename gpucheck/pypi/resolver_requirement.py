@@ -2,15 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
+from gpucheck.model.artifact import Artifact
 from gpucheck.model.location import Location
 from gpucheck.model.requirements import UserRequirement
 from gpucheck.net.urls import shown
-from gpucheck.pypi.candidates import Candidate
+from gpucheck.pypi.candidate import Candidate
+from gpucheck.pypi.direct_url import artifact_at
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -21,6 +24,7 @@ class ResolverRequirement:
     specifier: SpecifierSet = field(default_factory=SpecifierSet)
     extras: frozenset[str] = frozenset()
     url: str | None = None
+    may_open_url: bool = True  # False where remote metadata names a file of this machine
     exactly: Candidate | None = None
     hashes: frozenset[str] = frozenset()
     location: Location | None = field(default=None, compare=False)
@@ -28,20 +32,24 @@ class ResolverRequirement:
 
     @classmethod
     def of(cls, requirement: Requirement) -> "ResolverRequirement":
-        extras = frozenset(map(canonicalize_name, requirement.extras))
         return cls(
             name=canonicalize_name(requirement.name),
             specifier=requirement.specifier,
-            extras=extras,
+            extras=frozenset(map(canonicalize_name, requirement.extras)),
             url=requirement.url,
         )
 
     @classmethod
-    def of_entry(cls, entry: UserRequirement) -> "ResolverRequirement":
-        return replace(cls.of(entry.requirement), hashes=entry.hashes, location=entry.location)
+    def of_user(cls, written: UserRequirement) -> "ResolverRequirement":
+        return replace(cls.of(written.requirement), hashes=written.hashes, location=written.location)
 
     def __str__(self) -> str:
         return f"{self.name} @ {shown(self.url)}" if self.url else f"{self.name}{self.specifier}"
+
+    @property
+    def artifact(self) -> Artifact | None:
+        """The archive that its URL points to, if there is one to read."""
+        return artifact_at(self.url, self.name) if self.url and self.may_open_url else None
 
     def accepts(self, candidate: Candidate) -> bool:
         if self.exactly:
@@ -52,8 +60,15 @@ class ResolverRequirement:
         return candidate.version is None or self.specifier.contains(candidate.version, prereleases=True)
 
 
-def combined(wants: Sequence[ResolverRequirement]) -> tuple[SpecifierSet, frozenset[str]]:
-    specifier = wants[0].specifier
-    for want in wants[1:]:
-        specifier &= want.specifier
-    return specifier, frozenset().union(*(want.hashes for want in wants))
+class Combined(NamedTuple):
+    """What several requirements on one name ask of a file together."""
+
+    specifier: SpecifierSet
+    hashes: frozenset[str]
+
+
+def combined(requirements: Sequence[ResolverRequirement]) -> Combined:
+    specifier = requirements[0].specifier
+    for requirement in requirements[1:]:
+        specifier &= requirement.specifier
+    return Combined(specifier, frozenset().union(*(requirement.hashes for requirement in requirements)))

@@ -21,6 +21,8 @@ _REPODATA_KEYS = {"packages", "packages.conda", "v3"}
 
 @dataclass(slots=True)
 class Saved:
+    """Saved index pages by project, and saved repodata with its file's name. They stand in for every index."""
+
     projects: dict[str, list[Listing]] = field(default_factory=dict)
     repodata: list[tuple[str, dict[str, Any]]] = field(default_factory=list)
 
@@ -29,6 +31,7 @@ class Saved:
 
 
 def load(paths: Iterable[str]) -> Saved:
+    """Read the documents. Raises InputError for one that lists no package."""
     saved = Saved()
     for path in paths:
         text = read_text(path)
@@ -49,13 +52,14 @@ def load(paths: Iterable[str]) -> Saved:
 
 
 def is_metadata(text: str) -> bool:
+    """Whether a file that was given as a target looks like saved metadata."""
     return bool(
         re.search(r'"(files|urls|releases|packages|packages\.conda)"\s*:\s*[\[{]|<a\s[^<>]*href', text, re.IGNORECASE)
     )
 
 
 def _embedded_json(text: str, path: str) -> dict[str, Any] | None:
-    """The document, also where it was pasted from a web page with text around it."""
+    """Return the JSON document, also where it was pasted from a web page with text around it."""
     starts = [match.start() for match in islice(re.finditer(r'\{\s*"', text), 50)]
     for start in starts:
         try:

@@ -2,17 +2,17 @@
 
 import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from gpucheck.binary.store import Store
-from gpucheck.binary.zips import Zip
 from gpucheck.errors import Unreadable
 from gpucheck.model.artifact import Artifact
-from gpucheck.net.files import File, blocks
-from gpucheck.pypi import metadata
-from gpucheck.pypi.metadata import MAX_METADATA_BYTES, Metadata
+from gpucheck.model.problems.pypi import NativeSign
+from gpucheck.net.files import File
+from gpucheck.pypi import metadata, sdist_archive
+from gpucheck.pypi.metadata import Metadata
 from gpucheck.text import numbers
 
 MAX_SDIST_BYTES = 32 * 10**6
@@ -29,24 +29,29 @@ _PURE_BACKENDS = ("flit_core", "uv_build")
 _NOT_BUILT = re.compile(
     r"(^|/)(tests?|testing|docs?|examples?|samples?|benchmarks?|demos?|fixtures|templates?)/", re.IGNORECASE
 )
+_EXTENSION_MODULES = re.compile(r"^[^#\n]*\b(ext_modules|cffi_modules)\s*=(?!\s*(\[\s*\]|None))", re.MULTILINE)
 _READ = ("PKG-INFO", "pyproject.toml", "setup.py")
 
 
 class Source(NamedTuple):
+    """What an sdist says of itself, and what its build would take."""
+
     metadata: Metadata
-    tools: tuple[str, ...] = ()  # empty for pure Python
-    evidence: str = ""
+    sign: NativeSign | None = None  # None for pure Python
+    tools: tuple[str, ...] = ()
     is_stub: bool = False  # its build downloads the real wheel
 
 
 def of_file(store: Store, artifact: Artifact) -> Source:
-    stored = store.remembered("sdists", artifact, lambda: _read(store.download(artifact, MAX_SDIST_BYTES)))
-    return Source(metadata.restored(stored[0]), tuple(stored[1]), *stored[2:])
+    """Read an sdist, or what the cache remembers of it. Raises FetchError."""
+    stored = store.remembered("sources", artifact, lambda: _read(store.download(artifact, MAX_SDIST_BYTES)))
+    found, sign, tools, is_stub = stored
+    return Source(metadata.restored(found), NativeSign(*sign) if sign else None, tuple(tools), is_stub)
 
 
 def _read(file: File) -> Source:
     paths, texts = [], {}
-    for path, content in _entries(file):
+    for path, content in sdist_archive.members(file, _READ):
         paths.append(path)
         if content is not None:
             texts[path] = content.decode(errors="replace")
@@ -55,51 +60,40 @@ def _read(file: File) -> Source:
     pyproject: dict[str, Any] = {}
     with suppress(ValueError, RecursionError):
         pyproject = tomllib.loads(texts.get("pyproject.toml", ""))
-    build_system = pyproject.get("build-system")
-    backend = str(build_system.get("build-backend", "") if isinstance(build_system, dict) else "").partition(".")[0]
-    found = _static_metadata(texts.get("PKG-INFO", ""), pyproject.get("project"))
+    found, backend = _static_metadata(texts.get("PKG-INFO", ""), pyproject.get("project")), _backend(pyproject)
     if backend == "wheel_stub":
-        return Source(found, evidence="its build backend is wheel_stub", is_stub=True)
-    tools = {} if backend in _PURE_BACKENDS else native_tools(paths)
-    if backend in _TOOLS_BY_BACKEND and not tools:
-        tools[_TOOLS_BY_BACKEND[backend]] = f"its build backend is {backend}"
-    if re.search(
-        r"^[^#\n]*\b(ext_modules|cffi_modules)\s*=(?!\s*(\[\s*\]|None))", texts.get("setup.py", ""), re.MULTILINE
-    ):
-        tools = tools or {"cc": "its setup.py declares extension modules"}
-    return Source(found, tuple(tools), next(iter(tools.values()), ""))
+        return Source(found, NativeSign("backend", backend), is_stub=True)
+    tools = _tools(paths, backend, texts.get("setup.py", ""))
+    return Source(found, next(iter(tools.values()), None), tuple(tools))
 
 
-def native_tools(paths: Iterable[str]) -> dict[str, str]:
-    """Each tool that these sources call for, with one file that shows it."""
+def _backend(pyproject: dict[str, Any]) -> str:
+    """Return the top package of the build backend."""
+    build_system = pyproject.get("build-system")
+    return str(build_system.get("build-backend", "")).partition(".")[0] if isinstance(build_system, dict) else ""
+
+
+def _tools(paths: Iterable[str], backend: str, setup_py: str) -> dict[str, NativeSign]:
+    """Return each tool that a build calls for, with what shows it."""
+    if backend not in _PURE_BACKENDS and (tools := _tools_for_sources(paths)):
+        return tools
+    if backend in _TOOLS_BY_BACKEND:
+        return {_TOOLS_BY_BACKEND[backend]: NativeSign("backend", backend)}
+    return {"cc": NativeSign("extension-modules")} if _EXTENSION_MODULES.search(setup_py) else {}
+
+
+def _tools_for_sources(paths: Iterable[str]) -> dict[str, NativeSign]:
     by_suffix = {path.rpartition(".")[2].lower(): path for path in paths if "." in path and not _NOT_BUILT.search(path)}
     return {
-        tool: f"it holds {by_suffix[suffix]}"
+        tool: NativeSign("source-file", by_suffix[suffix])
         for tool, suffixes in _TOOLS_BY_SUFFIX.items()
         for suffix in suffixes
         if suffix in by_suffix
     }
 
 
-def _entries(file: File) -> Iterator[tuple[str, bytes | None]]:
-    """Paths below the top folder, with the content of the few files that are read."""
-
-    def inner(path: str) -> str:
-        return path.partition("/")[2] or path
-
-    if file.read(0, min(2, file.size)) == b"PK":
-        archive = Zip(file)
-        for entry in archive.members:
-            yield (inner(entry.path), archive.read(entry, MAX_METADATA_BYTES) if inner(entry.path) in _READ else None)
-        return
-    from gpucheck.binary import tars
-
-    for member in tars.members(file.name, blocks(file, 0, file.size), file.size):
-        is_read = inner(member.path) in _READ and member.size <= MAX_METADATA_BYTES
-        yield inner(member.path), b"".join(member.chunks) if is_read else None
-
-
 def _static_metadata(pkg_info: str, project: object) -> Metadata:
+    """Return the metadata, with the requirements of PKG-INFO or else of `[project]` where either promises them."""
     fields = metadata.headers(pkg_info)
     found = Metadata()
     with suppress(Unreadable):

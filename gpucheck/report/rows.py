@@ -12,7 +12,7 @@ from gpucheck.model.report import Result
 from gpucheck.report.wording import driver_text, gpus_text
 from gpucheck.rules import rocm
 from gpucheck.rules.build_on_machine import BuildOnMachine
-from gpucheck.rules.compatibility import wheel
+from gpucheck.rules.compatibility.wording import describe_platform, describe_python
 from gpucheck.rules.run import best_build
 from gpucheck.text import dotted
 
@@ -31,7 +31,7 @@ def rows(package: Package, result: Result) -> Iterator[Row]:
     machine = result.machine
     if artifact := package.artifact:
         yield _python(package, artifact, machine)
-        platform = wheel.describe_platform(artifact.name)
+        platform = describe_platform(artifact.name)
         yield Row("Platform", platform, machine.platform.label, (Code.OS, Code.CPU_ARCH, Code.LIBC))
     build, _ = best_build(package, result.install, machine)
     built_for = build.built_for
@@ -46,7 +46,7 @@ def rows(package: Package, result: Result) -> Iterator[Row]:
 
 def _python(package: Package, artifact: Artifact, machine: Machine) -> Row:
     if package.ecosystem == "pypi":
-        needs = wheel.describe_python(artifact)
+        needs = describe_python(artifact)
     elif package.name == "python":
         needs = package.version
     else:

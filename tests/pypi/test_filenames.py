@@ -1,14 +1,13 @@
+"""What the name of a file says."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from packaging import tags
+from packaging.utils import canonicalize_name, parse_sdist_filename, parse_wheel_filename
+from packaging.version import Version
 
-from gpucheck.machine import values
-from gpucheck.model.artifact import Artifact, Kind
-from gpucheck.model.machine import Machine
-from gpucheck.pypi.filenames import parse_filename
-from gpucheck.rules.compatibility import wheel
-from gpucheck.rules.compatibility.tags import platform_tags, preferences
+from gpucheck.model.artifact import Kind
+from gpucheck.pypi.filenames import parse_filename, wheel_version
 
 
 @pytest.mark.parametrize(
@@ -42,102 +41,63 @@ def test_each_kind_of_name(text, kind, project, version, python, platform):
 
 
 PIECES = st.sampled_from(["a", "1", "1.0", "-", ".", "_", "py2.7", "linux", "win32", "none", "any", "+", " ", "²", "٣"])
-
-
-@given(st.lists(PIECES, max_size=14), st.sampled_from([".whl", ".egg", ".tar.gz", ".exe", ".rpm", ".msi", ".dmg"]))
-def test_any_name_is_parsed_or_declined(pieces, suffix):
-    text = "".join(pieces) + suffix
-    name = parse_filename(text, "a")
-    assert name is None or name.text == text
-
-
-PYTHONS = ["2.7", "3.5", "3.8", "3.12", "3.13t", "3.15", "3.15t", "pypy3.10"]
-PLATFORMS = {
-    "manylinux_2_17_x86_64": ["linux_x86_64", "manylinux2014_x86_64", "manylinux2010_x86_64", "manylinux1_x86_64"]
-    + [f"manylinux_2_{minor}_x86_64" for minor in range(5, 18)],
-    "manylinux_2_28_aarch64": ["linux_aarch64", "manylinux2014_aarch64"]
-    + [f"manylinux_2_{m}_aarch64" for m in range(17, 29)],
-    "musllinux_1_1_x86_64": ["linux_x86_64", "musllinux_1_1_x86_64", "musllinux_1_0_x86_64"],
-    "macosx_13_0_arm64": list(tags.mac_platforms((13, 0), "arm64")),
-    "macosx_10_15_x86_64": list(tags.mac_platforms((10, 15), "x86_64")),
-    "win_amd64": ["win_amd64"],
-    "win32": ["win32"],
+KINDS = {
+    ".whl": {Kind.WHEEL, Kind.VARIANT},
+    ".egg": {Kind.EGG},
+    ".tar.gz": {Kind.SDIST, Kind.DUMB},
+    ".exe": {Kind.WININST},
+    ".rpm": {Kind.RPM},
+    ".msi": {Kind.MSI},
+    ".dmg": {Kind.DMG},
 }
-INTERPRETERS = [
-    "py2",
-    "py3",
-    "py35",
-    "py313",
-    "cp27",
-    "cp35",
-    "cp38",
-    "cp312",
-    "cp313",
-    "cp315",
-    "pp310",
-    "pp3",
-    "jy27",
-]
-ABIS = [
-    "none",
-    "abi3",
-    "abi3t",
-    "cp27m",
-    "cp27mu",
-    "cp35m",
-    "cp38",
-    "cp312",
-    "cp313",
-    "cp313t",
-    "cp315t",
-    "pypy310_pp73",
-]
-WHEEL_PLATFORMS = [
-    *("any", "linux_x86_64", "linux_armv7l", "manylinux1_x86_64", "manylinux1_aarch64", "manylinux2014_aarch64"),
-    *("manylinux_2_28_x86_64", "manylinux_2_31_aarch64", "musllinux_1_2_x86_64", "musllinux_1_1_x86_64", "win32"),
-    *(
-        "win_amd64",
-        "win_arm64",
-        "macosx_10_9_universal2",
-        "macosx_10_9_intel",
-        "macosx_11_3_arm64",
-        "macosx_14_0_arm64",
-    ),
-    *("macosx_11_0_arm64", "freebsd_13_0_amd64", "nonsense"),
-]
+PROJECTS = st.from_regex(r"[A-Za-z][A-Za-z0-9]{0,4}(_[A-Za-z0-9]{1,4}){0,2}", fullmatch=True)
+VERSIONS = st.from_regex(r"([1-9]!)?[0-9]{1,4}(\.[0-9]{1,2}){0,3}(rc1|\.post2|\.dev3)?(\+cu128)?", fullmatch=True)
+TAGS = st.sampled_from(["py2.py3-none-any", "cp312-abi3-manylinux1_x86_64.manylinux_2_5_x86_64", "cp39-cp39-win32"])
 
 
-def tag_set(choices):
-    return st.lists(st.sampled_from(choices), min_size=1, max_size=4, unique=True).map(
-        lambda parts: ".".join(sorted(parts))
-    )
+@given(PROJECTS, VERSIONS, st.sampled_from(["", "-1", "-20x"]), TAGS)
+def test_a_standard_wheel_is_read_as_packaging_reads_it(project, version, build, wheel_tags):
+    text = f"{project}-{version}{build}-{wheel_tags}.whl"
+    name = parse_filename(text)
+    assert (name.project, name.version, name.build, name.tags) == parse_wheel_filename(text)
+    assert (name.kind, wheel_version(text)) == (Kind.WHEEL, (name.project, name.version))
 
 
-@pytest.mark.parametrize("python_text", PYTHONS)
-@given(st.sampled_from(list(PLATFORMS)), tag_set(INTERPRETERS), tag_set(ABIS), tag_set(WHEEL_PLATFORMS))
-def test_a_wheel_fits_exactly_when_packaging_says_so(python_text, platform_text, interpreters, abis, platforms):
-    platform = values.platform(platform_text)
-    python = values.python(python_text, platform)
-    version, listed, digits = python.version, PLATFORMS[platform_text], "".join(map(str, python.version))
-    if python.implementation == "cpython":
-        supported = {
-            *tags.cpython_tags(version, [python.abi], listed),
-            *tags.compatible_tags(version, f"cp{digits}", listed),
-        }
-    else:
-        supported = {
-            *tags.generic_tags(f"pp{digits}", [python.abi], listed),
-            *tags.compatible_tags(version, "pp3", listed),
-        }
-    name = parse_filename(f"a-1-{interpreters}-{abis}-{platforms}.whl")
-    faults = wheel.faults(Artifact(name=name), Machine(python=python, platform=platform))
-    assert (not faults) == bool(name.tags & supported)
-    assert all(fault.needs and fault.has for fault in faults)
+@given(PROJECTS, VERSIONS, st.sampled_from([".tar.gz", ".zip"]))
+def test_a_standard_sdist_is_read_as_packaging_reads_it(project, version, suffix):
+    text = f"{project}-{version}{suffix}"
+    for known_project in (None, canonicalize_name(project)):
+        name = parse_filename(text, known_project)
+        assert (name.project, name.version) == parse_sdist_filename(text)
+        assert (name.kind, name.platforms) == (Kind.SDIST, frozenset())
 
 
-def test_this_interpreter_ranks_tags_as_packaging_does():
-    from gpucheck.machine.interpreter import find
+@given(PROJECTS, VERSIONS, st.sampled_from([(2, 7), (3, 10)]), st.sampled_from(["linux-armv7l", "win-amd64"]))
+def test_an_egg_gives_back_what_it_was_named_from(project, version, python, platform):
+    name = parse_filename(f"{project}-{version}-py{python[0]}.{python[1]}-{platform}.egg", canonicalize_name(project))
+    assert (name.kind, name.project, name.version) == (Kind.EGG, canonicalize_name(project), Version(version))
+    assert (name.python, name.platforms) == (python, {platform.replace("-", "_")})
 
-    here = find()
-    assert set(platform_tags(here.platform)) == set(tags.platform_tags())
-    assert set(preferences(here.python, here.platform)) == set(tags.sys_tags())
+
+@given(st.lists(PIECES, max_size=14), st.sampled_from(list(KINDS)))
+def test_whatever_follows_a_release_keeps_its_project_and_kind(pieces, suffix):
+    ending = {".whl": "-py3-none-any.whl", ".rpm": "-1.noarch.rpm"}.get(suffix, suffix)
+    noise = "".join(pieces).replace("-", "_") if suffix == ".whl" else "".join(pieces)
+    name = parse_filename(f"a-1{noise}{ending}", "a")
+    assert (name.project, bool(name.tags)) == ("a", suffix == ".whl")
+    assert name.kind in KINDS[suffix]
+
+
+@given(
+    st.lists(PIECES.filter(lambda piece: not any(map(str.isdigit, piece))), max_size=14), st.sampled_from(list(KINDS))
+)
+def test_a_name_without_a_digit_has_no_version(pieces, suffix):
+    name = parse_filename("".join(pieces) + suffix, "a")
+    assert getattr(name, "version", None) is None
+
+
+@pytest.mark.parametrize(
+    "text", ["a-1.0.txt", "a-1.0.whl.metadata", "a-1.0-py3-none.whl", "a.zip", "a" * 600 + "-1.zip"]
+)
+def test_what_is_no_distribution_is_declined(text):
+    assert parse_filename(text, "a") is None

@@ -16,7 +16,7 @@ from gpucheck.model.machine import Machine
 from gpucheck.model.package import Dependency, Package
 from gpucheck.net.urls import file_name, to_url
 from gpucheck.parsing import Table, as_list, as_text, expecting, line_numbers, parse_toml, read_text
-from gpucheck.pypi.candidates import artifact_at
+from gpucheck.pypi.direct_url import artifact_at
 from gpucheck.pypi.filenames import parse_filename
 
 

@@ -71,7 +71,7 @@ class Walk:
             pythons = poetry_syntax.alternatives(candidate.table.get("python-versions", "*"))
             return (
                 any(python_satisfies(self._machine.python, python) for python in pythons),
-                guesses and any(not wheel.faults(file, self._machine) for file in candidate.locked.files or ()),
+                guesses and any(not wheel.mismatches(file, self._machine) for file in candidate.locked.files or ()),
                 parse_version(candidate.locked.package.version) or Version("0"),
             )
 

@@ -39,3 +39,10 @@ class UnmetRequirements(Problem):
     absent: tuple[str, ...]
     other_versions: tuple[tuple[str, str], ...]  # each requirement, with the version that is installed
     is_named: bool  # the user asked about this package
+
+
+@dataclass(frozen=True, kw_only=True)
+class RequirementNotParsed(Problem):
+    """An installed package has a requirement that cannot be parsed. It may well run, but `pip check` objects."""
+
+    requirement: str

@@ -1,8 +1,88 @@
-"""Problems of choosing and reading wheels and sdists."""
+"""Problems of reading indexes, and of the wheels and sdists that an installer does take."""
 
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from gpucheck.model.problems.base import Problem
+
+# Every run imports this module, and a dataclass takes time to create, so problems with the same facts share one.
+
+
+@dataclass(frozen=True, kw_only=True)
+class _AtPlace(Problem):
+    place: str  # a file's name, or an address without its secrets
+    reason: str = ""  # in the words of the index or the OS
+
+
+class EggChosen(_AtPlace):
+    """The file is an egg, which easy_install on this old Python can still install."""
+
+
+class YankedChosen(_AtPlace):
+    """The release is yanked, and a pin installs it all the same."""
+
+
+class DirectSourceNotBuilt(_AtPlace):
+    """A requirement points to a repository or a folder."""
+
+
+class LockedSourceNotBuilt(_AtPlace):
+    """A lock file takes a package from a repository or a folder."""
+
+
+class LockedFileMissing(_AtPlace):
+    """A lock file names a local file that does not exist."""
+
+
+class IndexRefused(_AtPlace):
+    """An index answered 403 for a project that another index has."""
+
+
+class FindLinksSkipped(_AtPlace):
+    """A `--find-links` folder cannot be listed."""
+
+
+class UndatedFiles(Problem):
+    """The installer has a date limit, and an index gives no upload times."""
+
+
+class NotInSavedMetadata(Problem):
+    """The documents given to `--metadata` lack a dependency."""
+
+
+class MaybeUnnamedSource(Problem):
+    """No index has a dependency, but a source that was given without its name may be it."""
+
+
+class HashNotCompared(Problem):
+    """The index gives no digest of the kind that a requirement lists."""
+
+
+class DependenciesUnknown(Problem):
+    """Base of the reasons why a file's requirements could not be read."""
+
+
+class FileOutOfReach(DependenciesUnknown):
+    """A wheel or an egg could not be fetched, in a run that can do without it."""
+
+
+class SdistOutOfReach(DependenciesUnknown):
+    """An sdist could not be fetched, and nothing else suggests native code."""
+
+
+class DynamicDependencies(DependenciesUnknown):
+    """An sdist works its requirements out while it is built."""
+
+
+class PureSourceBuild(Problem):
+    """The installer would take an sdist that needs no compiler."""
+
+
+class NativeSign(NamedTuple):
+    """What shows that an sdist is not pure Python."""
+
+    kind: Literal["source-file", "backend", "extension-modules", "platform-wheels", "gpu-name"]
+    name: str = ""  # of the source file or the backend
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -10,6 +90,6 @@ class SourceBuild(Problem):
     """The installer would take an sdist that holds native code, or a stub that downloads a wheel."""
 
     file: str
-    evidence: str
+    sign: NativeSign
     tools: tuple[str, ...] = ()
     is_stub: bool = False

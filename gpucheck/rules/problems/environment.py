@@ -10,10 +10,11 @@ from gpucheck.model.problems.environment import (
     InstalledElsewhere,
     NothingInstalled,
     NotInstalled,
+    RequirementNotParsed,
     UnmetRequirements,
 )
 from gpucheck.rules.problems.base import error, explain, not_checked, warning
-from gpucheck.text import listed
+from gpucheck.text import clip, listed
 
 
 @explain.register
@@ -51,3 +52,9 @@ def _unmet_requirements(problem: UnmetRequirements, machine: Machine) -> Iterato
     if problem.other_versions:
         unmet = (f"{requirement} (not {version})" for requirement, version in problem.other_versions)
         yield finding(problem, Code.CONFLICT, f"It requires {listed(unmet, 3)}.")
+
+
+@explain.register
+def _requirement_not_parsed(problem: RequirementNotParsed, machine: Machine) -> Iterator[Finding]:
+    message = f"Its metadata is invalid: {clip(problem.requirement, 80)} is no valid requirement, so it was left out."
+    yield warning(problem, Code.UNREADABLE, message)

@@ -1,19 +1,106 @@
-"""Words the problems of choosing and reading wheels and sdists."""
+"""Words the problems of reading indexes, and of the wheels and sdists that an installer does take."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from gpucheck.model.finding import Code, Finding
+from gpucheck.model.finding import Code, Finding, Severity
 from gpucheck.model.machine import Machine
-from gpucheck.model.problems.pypi import SourceBuild
-from gpucheck.rules.problems.base import error, explain
+from gpucheck.model.problems import pypi
+from gpucheck.rules.problems.base import error, explain, not_checked, warning
 from gpucheck.text import listed
 
 _TOOL_NAMES = {"cc": "a C compiler", "c++": "a C++ compiler", "cargo": "Rust", "fortran": "a Fortran compiler"}
+_SIGNS = {
+    "source-file": "it holds {}",
+    "backend": "its build backend is {}",
+    "extension-modules": "its setup.py declares extension modules",
+    "platform-wheels": "its releases have platform wheels",
+    "gpu-name": "its name is that of a GPU package",
+}
 
 
 @explain.register
-def _source_build(problem: SourceBuild, machine: Machine) -> Iterator[Finding]:
+def _egg_chosen(problem: pypi.EggChosen, machine: Machine) -> Iterator[Finding]:
+    message = "It is an egg: pip cannot install it, but easy_install on this Python can."
+    yield warning(problem, Code.LEGACY_FORMAT, message, problem.place)
+
+
+@explain.register
+def _yanked_chosen(problem: pypi.YankedChosen, machine: Machine) -> Iterator[Finding]:
+    reason = f": {problem.reason[:200]}" if problem.reason else ""
+    yield warning(problem, Code.YANKED, f"This release is yanked{reason}.", problem.place)
+
+
+@explain.register
+def _direct_source(problem: pypi.DirectSourceNotBuilt, machine: Machine) -> Iterator[Finding]:
+    yield not_checked(problem, f"It comes from {problem.place}, and only a build could tell what it needs.")
+
+
+@explain.register
+def _locked_source(problem: pypi.LockedSourceNotBuilt, machine: Machine) -> Iterator[Finding]:
+    yield not_checked(problem, f"It comes from {problem.place}, which only a build could judge.")
+
+
+@explain.register
+def _locked_file_missing(problem: pypi.LockedFileMissing, machine: Machine) -> Iterator[Finding]:
+    yield not_checked(problem, f"Its file, {problem.place}, does not exist.")
+
+
+@explain.register
+def _index_refused(problem: pypi.IndexRefused, machine: Machine) -> Iterator[Finding]:
+    message = f"{problem.place} answered 403 for some projects, which were taken from the other indexes."
+    yield not_checked(problem, message)
+
+
+@explain.register
+def _find_links_skipped(problem: pypi.FindLinksSkipped, machine: Machine) -> Iterator[Finding]:
+    yield not_checked(problem, f"--find-links {problem.place} was passed over, as pip does: {problem.reason}.")
+
+
+@explain.register
+def _undated_files(problem: pypi.UndatedFiles, machine: Machine) -> Iterator[Finding]:
+    yield not_checked(problem, "An index gives no upload times, so the installer's date limit may refuse its files.")
+
+
+@explain.register
+def _not_in_saved_metadata(problem: pypi.NotInSavedMetadata, machine: Machine) -> Iterator[Finding]:
+    yield not_checked(problem, "Dependencies that the saved metadata lacks were not checked.")
+
+
+@explain.register
+def _maybe_unnamed_source(problem: pypi.MaybeUnnamedSource, machine: Machine) -> Iterator[Finding]:
+    message = "No index has it, but it may be a source that is given without its name; write name @ URL."
+    yield not_checked(problem, message)
+
+
+@explain.register
+def _hash_not_compared(problem: pypi.HashNotCompared, machine: Machine) -> Iterator[Finding]:
+    yield not_checked(problem, "Its hash was not compared, which would take the whole file.")
+
+
+@explain.register
+def _file_out_of_reach(problem: pypi.FileOutOfReach, machine: Machine) -> Iterator[Finding]:
+    yield not_checked(problem, "Its dependencies are not known: its file is out of reach.")
+
+
+@explain.register
+def _sdist_out_of_reach(problem: pypi.SdistOutOfReach, machine: Machine) -> Iterator[Finding]:
+    yield not_checked(problem, "It would be built from an sdist that could not be read; nothing shows native code.")
+
+
+@explain.register
+def _dynamic_dependencies(problem: pypi.DynamicDependencies, machine: Machine) -> Iterator[Finding]:
+    yield not_checked(problem, "Its dependencies are known only by building it, which gpucheck never does.")
+
+
+@explain.register
+def _pure_source_build(problem: pypi.PureSourceBuild, machine: Machine) -> Iterator[Finding]:
+    message = "It would be built from its sdist, which is pure Python and needs no compiler."
+    yield replace(error(problem, Code.SOURCE_ONLY, message), severity=Severity.NOTE)
+
+
+@explain.register
+def _source_build(problem: pypi.SourceBuild, machine: Machine) -> Iterator[Finding]:
     message = "The installer would take the sdist, since this release has no wheel for the machine. "
     if problem.is_stub:
         message += "That is a stub, whose build downloads the real wheel from its vendor."
@@ -21,7 +108,8 @@ def _source_build(problem: SourceBuild, machine: Machine) -> Iterator[Finding]:
         message += _tools_sentence(_for_this_vendor(problem.tools, machine), machine)
     else:
         message += "It seems to hold native code, which would be compiled."
-    yield replace(error(problem, Code.SOURCE_ONLY, message, problem.file, problem.evidence), buildable=True)
+    evidence = _SIGNS[problem.sign.kind].format(problem.sign.name)
+    yield replace(error(problem, Code.SOURCE_ONLY, message, problem.file, evidence), buildable=True)
 
 
 def _for_this_vendor(tools: Sequence[str], machine: Machine) -> Sequence[str]:

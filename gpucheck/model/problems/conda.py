@@ -1,0 +1,90 @@
+"""Problems of solving conda specs, and of the records that come of it."""
+
+from dataclasses import dataclass
+
+from gpucheck.model.mismatch import Mismatch
+from gpucheck.model.problems.base import Failure, Problem
+
+
+class DependenciesNotSolved(Problem):
+    """A record came from a file, so there was no channel to solve its dependencies against."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChannelsSkipped(Problem):
+    """The address of some channels is not known, and the others have everything."""
+
+    names: tuple[str, ...]
+
+
+class ChannelsUnknown(ChannelsSkipped, Failure):
+    """The address of some channels is not known, and the others fall short."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecordDoesNotFit(Failure):
+    """A record is for another platform, Python or driver."""
+
+    file: str | None
+    mismatch: Mismatch
+
+
+class NotForThisPython(Failure):
+    """The specs can be solved only with another Python than the machine's, and no record shows why."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class NoBuildForPython(Failure):
+    """A spec can be solved alone, and not beside the user's spec for Python."""
+
+    spec: str
+    python_spec: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class NeedsOtherOs(Failure):
+    """A spec needs the virtual package of another OS."""
+
+    virtual_package: str
+
+
+class ChannelsFallShort(Failure):
+    """Base of the failures that another channel might mend."""
+
+
+class Unsolved(ChannelsFallShort):
+    """The solve failed, in a trial that does not ask why."""
+
+
+class OwnDependenciesConflict(ChannelsFallShort):
+    """A spec cannot be solved even alone, though everything that it needs exists."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class NoSuchPackage(ChannelsFallShort):
+    """No record has the spec's name."""
+
+    channel: str | None  # the one that the spec names
+
+
+@dataclass(frozen=True, kw_only=True)
+class NoBuildMatches(ChannelsFallShort):
+    """Records have the spec's name, and none its version and build."""
+
+    spec: str
+    newest: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class DependenciesMissing(ChannelsFallShort):
+    """Each record for a spec needs one of these, which no channel has."""
+
+    missing: tuple[str, ...]
+    subdir: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpecsConflict(ChannelsFallShort):
+    """Each of the specs can be solved alone, but not all at once."""
+
+    specs: tuple[str, ...]

@@ -1,0 +1,58 @@
+"""Fetches the metadata of a wheel or an egg, without downloading a large one."""
+
+import re
+
+from packaging.utils import canonicalize_name
+
+from gpucheck.binary.store import Store
+from gpucheck.binary.zips import Zip
+from gpucheck.errors import Unreachable, Unreadable
+from gpucheck.model.artifact import Artifact, Kind
+from gpucheck.net.files import verify
+from gpucheck.net.urls import shown
+from gpucheck.pypi import metadata
+from gpucheck.pypi.metadata import MAX_METADATA_BYTES, Metadata
+
+
+def of_file(store: Store, artifact: Artifact) -> Metadata:
+    """Return a file's metadata, from the cache if it is there. Raises FetchError."""
+
+    def fetch() -> Metadata:
+        return _from_sidecar(store, artifact) or _from_archive(store.zip(artifact, or_download=True), artifact)
+
+    return metadata.restored(store.remembered("metadata", artifact, fetch))
+
+
+def _from_sidecar(store: Store, artifact: Artifact) -> Metadata | None:
+    """Read the metadata file that an index serves beside a wheel, if it does."""
+    if artifact.sidecar is None or not artifact.url or artifact.is_local:
+        return None
+    path, mark, query = artifact.url.partition("?")
+    url = f"{path}.metadata{mark}{query}"
+    try:
+        content = verify(url, store.client.download(url, MAX_METADATA_BYTES), artifact.sidecar)
+    except Unreachable as error:
+        if error.status in (403, 404):  # Mirrors copy the page and not the files beside it.
+            return None
+        raise
+    return metadata.parse(content.decode(errors="replace"), url)
+
+
+def _from_archive(archive: Zip, artifact: Artifact) -> Metadata:
+    name = artifact.name
+    is_egg = name.kind is Kind.EGG
+    text = _member_text(archive, "EGG-INFO/PKG-INFO" if is_egg else r".*\.dist-info/METADATA", name.project)
+    if text is None:
+        raise Unreadable(shown(artifact.url or ""), f"not a sound {name.kind}: it has no metadata file")
+    found = metadata.parse(text, archive.file.name)
+    if not is_egg:
+        return found
+    requires = _member_text(archive, "EGG-INFO/requires.txt", name.project) or ""
+    return found._replace(requires=tuple(metadata.egg_requirements(requires)))
+
+
+def _member_text(archive: Zip, pattern: str, project: str) -> str | None:
+    """Read a file of a top folder. Where a wheel bundles other packages' folders, the project's own comes first."""
+    members = [m for m in archive.members if m.path.count("/") == 1 and re.fullmatch(pattern, m.path)]
+    own = [member for member in members if canonicalize_name(member.path).startswith(project)] or members
+    return archive.read(own[0], MAX_METADATA_BYTES).decode(errors="replace") if own else None
