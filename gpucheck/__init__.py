@@ -29,12 +29,22 @@ __all__ = [
     "describe_machine",
     "to_json",
 ]
-_HOMES = ("api", "errors", "model.finding", "model.machine", "model.report")
+_MODULES = {
+    "Finding": "model.finding",
+    "Fix": "model.report",
+    "InputError": "errors",
+    "Machine": "model.machine",
+    "Report": "model.report",
+    "Result": "model.report",
+    "Verdict": "model.finding",
+    "check": "api",
+    "describe_machine": "api",
+    "to_json": "api",
+}
 
 
 def __getattr__(name: str) -> Any:
-    """Imported on first use, so that the command starts without them."""
-    for home in _HOMES if name in __all__ else ():
-        if hasattr(module := import_module(f"gpucheck.{home}"), name):
-            return getattr(module, name)
-    raise AttributeError(f"module 'gpucheck' has no attribute {name!r}")
+    """A public name, imported on first use so that the command starts without it."""
+    if name not in _MODULES:
+        raise AttributeError(f"module 'gpucheck' has no attribute {name!r}")
+    return getattr(import_module(f"gpucheck.{_MODULES[name]}"), name)

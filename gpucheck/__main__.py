@@ -10,6 +10,7 @@ _UNKNOWN, _INTERRUPTED = 4, 130
 
 
 def main() -> NoReturn:
+    """Run the command and end the process."""
     # A run builds many small objects and frees few, so the collector would only walk them again and again.
     gc.set_threshold(200_000, 50, 50)
     # Threads that wait for the network should not also wait long for the one that computes.

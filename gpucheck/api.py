@@ -38,27 +38,27 @@ def to_json(subject: Report | Machine) -> dict[str, Any]:
 
 
 def _request(**options: Any) -> Request:
-    defaults = Request._field_defaults
-    if unknown := options.keys() - defaults.keys():
+    """The request that the command line would make of these options. None is an option left out."""
+    if unknown := options.keys() - Request._fields:
         raise TypeError(f"no such option: {', '.join(sorted(unknown))}")
-    given: dict[str, Any] = {
-        name: _several(value) if defaults[name] == () else value if name == "timeout" else _plain(value)
-        for name, value in options.items()
-        if value is not None
-    }
-    return Request(**given)
+    return Request(**{name: _option(name, value) for name, value in options.items() if value is not None})
+
+
+def _option(name: str, value: Any) -> Any:
+    is_repeatable = Request._field_defaults[name] == ()
+    if is_repeatable:
+        return _several(value)
+    return value if name == "timeout" else _plain(value)
 
 
 def _several(value: Any) -> tuple[Any, ...]:
+    """One value or an iterable of them, as a tuple."""
     is_single = isinstance(value, str) or not isinstance(value, Iterable)
     return tuple(map(_plain, [value] if is_single else value))
 
 
 def _plain(value: Any) -> Any:
-    return (
-        value
-        if isinstance(value, bool | Machine)
-        else os.fspath(value)
-        if isinstance(value, os.PathLike)
-        else str(value)
-    )
+    """A path or a number as text. Flags and machines stay as they are."""
+    if isinstance(value, bool | Machine):
+        return value
+    return os.fspath(value) if isinstance(value, os.PathLike) else str(value)

@@ -1,4 +1,4 @@
-"""Options in, exit code out."""
+"""The command line: its options, their defaults from pyproject.toml, and the exit code."""
 
 import json
 import logging
@@ -116,7 +116,7 @@ def command(format: str, quiet: bool, verbose: bool, show_machine: bool, **optio
     from gpucheck.machine.describe import describe
 
     console.set_logging(verbose=verbose)
-    if options["only_binary"]:
+    if options["only_binary"]:  # pip's form of it takes `:all:`.
         options["targets"] = tuple(target for target in options["targets"] if target != ":all:")
     request = Request(**options)
     machines = Task(lambda: describe(request))
@@ -133,6 +133,7 @@ def command(format: str, quiet: bool, verbose: bool, show_machine: bool, **optio
 
 
 def run(arguments: Sequence[str]) -> int:
+    """Run the command in this process, and return its exit code. Any failure is one line on standard error."""
     arguments = ["--only-binary" if word == "--only-binary=:all:" else word for word in arguments]
     try:
         with command.make_context("gpucheck", list(arguments)) as context:
@@ -147,27 +148,45 @@ def run(arguments: Sequence[str]) -> int:
     except BrokenPipeError:  # Under --help; a report handles its own.
         return 0
     except Exception as error:
-        logging.getLogger("gpucheck").info("Internal error", exc_info=True)
-        console.write(f"gpucheck: internal error: {printable(redact(repr(error)))}\n", sys.stderr)
-        if "json" in arguments or "--format=json" in arguments:
-            console.write(json.dumps({"schema": 1, "verdict": "unknown", "results": []}) + "\n", sys.stdout)
+        _show_crash(error, as_json="json" in arguments or "--format=json" in arguments)
         return _UNKNOWN
 
 
+def _show_crash(error: Exception, *, as_json: bool) -> None:
+    """Name an internal error. A reader of JSON still gets a report."""
+    logging.getLogger("gpucheck").info("Internal error", exc_info=error)
+    console.write(f"gpucheck: internal error: {printable(redact(repr(error)))}\n", sys.stderr)
+    if as_json:
+        console.write(json.dumps({"schema": 1, "verdict": "unknown", "results": []}) + "\n", sys.stdout)
+
+
 def _apply_defaults(context: click.Context) -> None:
-    """`[tool.gpucheck]` fills in what the command line leaves out. Its `ignore` adds to the command line's."""
-    options = [option for option in command.params if option.name and option.name not in _NOT_IN_DEFAULTS]
-    kinds = {o.name or "": list if o.multiple else bool if getattr(o, "is_flag", False) else str for o in options}
-    path, values = defaults.load(kinds)
-    given = context.params
-    names_targets = given["targets"] or given["installed"] or given["metadata"]
-    for option in options:
-        name = option.name or ""
-        is_left_out = context.get_parameter_source(name) is click.core.ParameterSource.DEFAULT
-        is_shadowed = (name == "requirement" and names_targets) or (name == "machine" and given["show_machine"])
-        if name in values and (is_left_out or name == "ignore") and not is_shadowed:
+    """Fill in what the command line leaves out from `[tool.gpucheck]`, whose `ignore` adds to the command line's."""
+    options = {option.name: option for option in command.params if option.name and option.name not in _NOT_IN_DEFAULTS}
+    path, values = defaults.load({name: _kind(option) for name, option in options.items()})
+    for name, option in options.items():
+        if name in values and _takes_default(context, name):
             try:
                 value = option.type_cast_value(context, values[name])
             except click.BadParameter as error:
                 raise InputError(f"{path}: [tool.gpucheck] {name}: {error.message}") from None
-            given[name] = (*value, *given[name]) if name == "ignore" else value
+            context.params[name] = (*value, *context.params[name]) if name == "ignore" else value
+
+
+def _kind(option: click.Parameter) -> type:
+    """The type that an option has in `[tool.gpucheck]`."""
+    if option.multiple:
+        return list
+    return bool if isinstance(option, click.Option) and option.is_flag else str
+
+
+def _takes_default(context: click.Context, name: str) -> bool:
+    """Whether the command line leaves room for this option's default."""
+    given = context.params
+    if name == "ignore":
+        return True
+    if name == "requirement" and (given["targets"] or given["installed"] or given["metadata"]):
+        return False
+    if name == "machine" and given["show_machine"]:
+        return False
+    return context.get_parameter_source(name) is click.core.ParameterSource.DEFAULT

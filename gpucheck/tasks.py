@@ -1,7 +1,14 @@
-"""Background work on daemon threads, so that an abandoned request never delays the exit."""
+"""Background work on daemon threads, so that an abandoned request never delays the exit.
+
+ThreadPoolExecutor is not used because the interpreter joins its threads at exit. With it, a script that got Ctrl-C
+in `check()` hung until a silent server had timed out: 180 s with a timeout of 180, against 0.2 s with these threads.
+"""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Hashable, Iterable
+from contextlib import closing, suppress
+from functools import partial
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -19,10 +26,12 @@ class Task(Generic[T]):
         self._error: BaseException | None = None
 
     def start(self) -> "Task[T]":
+        """Begin the work in the background."""
         threading.Thread(target=self.run, daemon=True).start()
         return self
 
     def run(self) -> None:
+        """Do the work in this thread, unless another has begun it."""
         if not self._claimed.acquire(blocking=False):
             return
         try:
@@ -32,9 +41,11 @@ class Task(Generic[T]):
         self._done.set()
 
     def wait(self, seconds: float) -> bool:
+        """Whether the work ends within this time. It is not begun here."""
         return self._done.wait(seconds)
 
     def result(self) -> T:
+        """The work's value, or its exception. A task that nobody has begun runs here, so none waits in a queue."""
         self.run()
         self._done.wait()
         if self._error is not None:
@@ -43,70 +54,69 @@ class Task(Generic[T]):
 
 
 class Memo(Generic[T]):
-    """One task per key. Failures are remembered too, so that nothing is asked twice."""
+    """Values by key, each computed once. Failures are remembered too, so that nothing is asked twice."""
 
     def __init__(self) -> None:
         self._tasks: dict[Hashable, Task[T]] = {}
 
     def get(self, key: Hashable, work: Callable[[], T]) -> T:
-        return (self._tasks.get(key) or self._tasks.setdefault(key, Task(work))).result()
+        """The value for the key. `work` computes it, unless some thread has done so or is doing so."""
+        task = self._tasks.get(key) or self._tasks.setdefault(key, Task(work))
+        return task.result()
 
 
 class Pool:
-    """Runs work ahead of need. What a job raises is dropped: whoever needs its value meets it again."""
+    """Threads that run work ahead of need. What a job raises is dropped: whoever needs its value meets it again."""
 
     def __init__(self, size: int = 24, *, held: bool = False) -> None:
         """A held pool only queues its jobs, until it is released."""
-        self._held_back = size if held else 0
-        self._room = size - self._held_back
-        self._jobs: list[Task[object]] = []
+        self._size = size
+        self._is_held = held
+        self._is_closed = False
+        self._threads = 0
+        self._jobs: deque[Callable[[], object]] = deque()
         self._lock = threading.Lock()
-        self._closed = False
 
     def submit(self, work: Callable[[], object]) -> None:
+        """Queue a job. A closed pool drops it."""
         with self._lock:
-            if self._closed:
-                return
-            self._jobs.append(Task(work))
-            if not self._room:
-                return
-            self._room -= 1
-        threading.Thread(target=self._drain, daemon=True).start()
+            if not self._is_closed:
+                self._jobs.append(work)
+        self._add_threads(1)
 
     def release(self) -> None:
-        with self._lock:
-            starting = min(self._held_back, len(self._jobs))
-            self._room += self._held_back - starting
-            self._held_back = 0
-        for _ in range(starting):
-            threading.Thread(target=self._drain, daemon=True).start()
+        """Begin the jobs of a held pool."""
+        self._is_held = False
+        self._add_threads(self._size)
 
     def close(self) -> None:
+        """Drop the queued jobs, and abandon the running ones."""
         with self._lock:
-            self._closed = True
+            self._is_closed = True
             self._jobs.clear()
+
+    def _add_threads(self, at_most: int) -> None:
+        with self._lock:
+            count = 0 if self._is_held else min(at_most, len(self._jobs), self._size - self._threads)
+            self._threads += count
+        for _ in range(count):
+            threading.Thread(target=self._drain, daemon=True).start()
 
     def _drain(self) -> None:
         while True:
             with self._lock:
                 if not self._jobs:
-                    self._room += 1
+                    self._threads -= 1
                     return
-                job = self._jobs.pop(0)
-            job.run()
+                job = self._jobs.popleft()
+            with suppress(BaseException):
+                job()
 
 
 def parallel(work: Callable[[Item], T], items: Iterable[Item], width: int = 16) -> list[T]:
-    """`work` on every item, with the results in order."""
-
-    def task_for(item: Item) -> Task[T]:
-        return Task(lambda: work(item))
-
-    tasks = [task_for(item) for item in items]
-    pool = Pool(width - 1)
-    for task in tasks[1:]:
-        pool.submit(task.run)
-    try:
+    """The results of `work` on every item, in order. `width` threads share it, of which this is one."""
+    tasks = [Task(partial(work, item)) for item in items]
+    with closing(Pool(width - 1)) as pool:
+        for task in tasks[1:]:
+            pool.submit(task.run)
         return [task.result() for task in tasks]
-    finally:
-        pool.close()

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+# What stands before the host, but for the `git@` that is no secret. A password may hold a `/`; a port may not.
 _USERINFO = re.compile(r"(?<=://)(?!git@)(?:[^/\s]*|[^/\s:@]*:(?!\d+/)[^\s@]*)@")
 _CONDA_TOKEN = re.compile(r"(://[^\s]*?/t/)[^/\s]+")
 _QUERY = re.compile(r"(https?://[^\s?]+\?)[^\s#)'\"]+")
@@ -25,11 +26,12 @@ def printable(text: str) -> str:
 
 
 def clip(text: str, limit: int = 200) -> str:
+    """The text, cut short with `...` past the limit."""
     return text if len(text) <= limit else text[: limit - 3] + "..."
 
 
 def listed(items: Iterable[str], limit: int = 6, last: str = "and") -> str:
-    """`a, b and c`; past the limit, the rest is counted."""
+    """The items as `a, b and c`, each once; past the limit, the rest is counted."""
     words = list(dict.fromkeys(items))
     if len(words) > limit + 1:
         words = [*words[:limit], f"{len(words) - limit} more"]
@@ -37,10 +39,12 @@ def listed(items: Iterable[str], limit: int = 6, last: str = "and") -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    """A number with its noun: `1 package`, `3,000 packages`."""
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def size_text(size: int) -> str:
+    """A number of bytes as people read it: `2.1 GB`."""
     if size >= 10**9:
         return f"{size / 10**9:.1f} GB"
     if size >= 10**6:
@@ -55,4 +59,5 @@ def numbers(text: str) -> tuple[int, ...]:
 
 
 def dotted(parts: Iterable[int]) -> str:
+    """A version from its numbers: (12, 4) gives `12.4`."""
     return ".".join(map(str, parts))

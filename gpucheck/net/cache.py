@@ -16,23 +16,29 @@ _PRUNE_EVERY = 20 * 10**6  # bytes written
 
 
 class Entry(NamedTuple):
+    """What is kept under one key: facts as JSON, and bytes."""
+
     facts: dict[str, Any]
     body: bytes
 
 
 def default_folder() -> Path:
+    """The user's cache folder for gpucheck, where the OS has it."""
     import platformdirs
 
     return platformdirs.user_cache_path("gpucheck", appauthor=False)
 
 
 class Cache:
+    """Entries by kind and key, a file for each. Without a folder it keeps nothing."""
+
     def __init__(self, folder: Path | None, max_bytes: int = MAX_BYTES) -> None:
         self.folder = folder / FORMAT if folder else None
         self._max_bytes = max_bytes
         self._written = 0
 
     def get(self, kind: str, key: str) -> Entry | None:
+        """The entry; None if it is absent or damaged."""
         if self.folder is None:
             return None
         try:
@@ -45,6 +51,7 @@ class Cache:
             return None
 
     def put(self, kind: str, key: str, facts: dict[str, Any], body: bytes = b"") -> None:
+        """Keep an entry, if there is room."""
         if self.folder is None:
             return
         path = _path(self.folder, kind, key)
@@ -78,18 +85,12 @@ class Cache:
         if self.folder is None or not self._written:
             return
         stamp = self.folder / "pruned"
-        with suppress(OSError):
-            small = self._written < min(_PRUNE_EVERY, self._max_bytes // 20)
-            if small and time.time() - stamp.stat().st_mtime < 3600:
-                return
+        if self._written < min(_PRUNE_EVERY, self._max_bytes // 20) and _is_recent(stamp):
+            return
         entries = []
         with suppress(OSError):
             stamp.touch()
-            for path in self.folder.glob("*/**/*"):
-                with suppress(OSError):
-                    if path.is_file():
-                        status = path.stat()
-                        entries.append((status.st_mtime, status.st_size, path))
+            entries = _files(self.folder)
         excess = sum(size for _, size, _ in entries) - self._max_bytes
         for _, size, path in sorted(entries):
             if excess <= 0:
@@ -97,6 +98,25 @@ class Cache:
             with suppress(OSError):
                 path.unlink()
                 excess -= size
+
+
+def _is_recent(stamp: Path) -> bool:
+    try:
+        return time.time() - stamp.stat().st_mtime < 3600
+    except OSError:
+        return False
+
+
+def _files(folder: Path) -> list[tuple[float, int, Path]]:
+    """The time, size and path of every entry. Another run may remove some meanwhile."""
+    files = []
+    with suppress(OSError):
+        for path in folder.glob("*/**/*"):
+            with suppress(OSError):
+                if path.is_file():
+                    status = path.stat()
+                    files.append((status.st_mtime, status.st_size, path))
+    return files
 
 
 def _path(folder: Path, kind: str, key: str) -> Path:

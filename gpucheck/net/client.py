@@ -8,8 +8,8 @@ from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 from urllib.parse import urljoin
 
-from gpucheck.errors import FetchError, TooLarge, Unreachable, Unreadable
-from gpucheck.net.cache import Cache
+from gpucheck.errors import TooLarge, Unreachable, Unreadable
+from gpucheck.net.cache import Cache, Entry
 from gpucheck.net.logins import Logins
 from gpucheck.net.settings import HttpSettings
 from gpucheck.net.urls import Origin, file_name, is_remote, origin, split_login
@@ -25,40 +25,48 @@ MAX_RETRY_AFTER = 10.0
 MAX_PARALLEL = 24
 _PASSING_STATUSES = {408, 429, 500, 502, 503, 504, 520, 521, 522, 523, 524, 527}
 _MISSING_STATUSES = (404, 410)
+_REDIRECT_STATUSES = (301, 302, 303, 307, 308)
+_NOT_MODIFIED = 304
 _LINK_WITH_LOGIN = re.compile(rb"://[^/\s\"'<>]+@")
 
 
 class Page(NamedTuple):
+    """A document that a server sent."""
+
     url: str  # after redirects
     content_type: str
     body: bytes
 
 
 class Client:
+    """The requests of one run, from any thread. Each failure is a FetchError."""
+
     def __init__(self, settings: HttpSettings, cache: Cache) -> None:
         self.settings = settings
         self.cache = cache
         self.logins = Logins()
         self.requests = 0
         self.received = 0
-        self._allowance: tuple[int, int] | None = None
+        self._allowance: tuple[int, int] | None = None  # the values at which `requests` and `received` stop
         self._transport = Task(self._load_transport)
         self._waiting: list[Callable[[], None]] = []
         self._slots = threading.Semaphore(MAX_PARALLEL)
         self._answered: set[Origin] = set()
-        self._silent: dict[Origin, str] = {}
+        self._silent: dict[Origin, str] = {}  # hosts that never answered, with the reason
 
     def close(self) -> None:
+        """Drop the connections, and refuse what background work still asks for."""
         self._allowance = (0, 0)
         if self._transport.wait(0):
             self._transport.result().close()
 
     def on_next_request(self, callback: Callable[[], None]) -> None:
+        """Call this once, when the cache first fails to spare a request."""
         self._waiting.append(callback)
 
     @contextmanager
     def limited(self, *, requests: int, size: int) -> Iterator[None]:
-        """Within this, requests past the allowance fail at once."""
+        """A context with an allowance of requests and bytes, past which a request fails at once."""
         self._allowance = (self.requests + requests, self.received + size)
         try:
             yield
@@ -70,29 +78,35 @@ class Client:
         url = self._without_login(url)
         key = f"{url}\n{accept}\n{self.logins.header(url)}"
         stored = self.cache.get("pages", key)
-        facts, body = stored or ({}, b"")
-        fresh = stored is not None and (self.settings.offline or time.time() < facts["fresh_until"])
-        if not fresh:
-            headers = {"Accept": accept, **facts.get("validators", {})}
-            reply, content = self.request(
-                url, lambda reply: (reply, self.read(reply, limit)), headers, also=(304, *_MISSING_STATUSES)
-            )
-            if reply.status != 304:
-                facts, body = _describe(reply, url), b"" if reply.status in _MISSING_STATUSES else content
-            elif stored is None:
-                raise Unreadable(url, "the server answered 304 to a first request")
-            facts["fresh_until"] = time.time() + _lifetime(reply.headers)
-            storable = "no-store" not in reply.headers.get("cache-control", "")
-        parsed = None if facts["missing"] else parse(Page(facts["moved_to"] or url, facts["type"], body))
-        if not fresh and storable and not _holds_secret(facts["moved_to"], body, url):
-            self.cache.put("pages", key, facts, body)
+        if stored and (self.settings.offline or time.time() < stored.facts["fresh_until"]):
+            return _parsed(stored, url, parse)
+        entry, may_store = self._fetch_page(url, accept, limit, stored)
+        parsed = _parsed(entry, url, parse)
+        if may_store and not _holds_secret(entry, url):
+            self.cache.put("pages", key, entry.facts, entry.body)
         return parsed
 
+    def _fetch_page(self, url: str, accept: str, limit: int, stored: Entry | None) -> tuple[Entry, bool]:
+        """The page as a cache entry, and whether the server lets it be kept. An unchanged one is not sent again."""
+        headers = {"Accept": accept} | (stored.facts["validators"] if stored else {})
+        reply, content = self.request(
+            url, lambda reply: (reply, self.read(reply, limit)), headers, also=(_NOT_MODIFIED, *_MISSING_STATUSES)
+        )
+        if reply.status != _NOT_MODIFIED:
+            entry = _page_entry(reply, url, content)
+        elif stored:
+            entry = stored
+        else:
+            raise Unreadable(url, "the server answered 304 to a first request")
+        entry.facts["fresh_until"] = time.time() + _lifetime(reply.headers)
+        return entry, "no-store" not in reply.headers.get("cache-control", "")
+
     def download(self, url: str, limit: int) -> bytes:
+        """A whole file of at most `limit` bytes."""
         return self.request(url, lambda reply: self.read(reply, limit), {"Accept-Encoding": "identity"})
 
     def stream(self, url: str) -> Generator[bytes, None, None]:
-        """A body too large to hold, so also too large to fetch again after a fault."""
+        """The chunks of a file that is too large to hold, and so is not fetched again after a fault."""
         from gpucheck.net.transport import Fault
 
         url = self._without_login(url)
@@ -102,11 +116,12 @@ class Client:
                     raise Unreachable(url, _refusal(reply), reply.status)
                 yield from self.chunks(reply)
         except Fault as fault:
-            raise Unreachable(url, str(fault)) from None
+            raise Unreachable(url, fault.reason) from None
 
     def read(self, reply: "Reply", limit: int) -> bytes:
+        """A reply's body. Raises TooLarge past the limit."""
         too_large = TooLarge(reply.url, f"the reply is larger than the limit of {size_text(limit)}")
-        if (declared_length(reply) or 0) > limit and reply.status != 304:
+        if (declared_length(reply) or 0) > limit and reply.status != _NOT_MODIFIED:
             raise too_large
         body = bytearray()
         for chunk in self.chunks(reply):
@@ -116,6 +131,7 @@ class Client:
         return bytes(body)
 
     def chunks(self, reply: "Reply") -> Iterator[bytes]:
+        """A reply's body piece by piece, counted as received."""
         for chunk in reply.chunks():
             self.received += len(chunk)
             yield chunk
@@ -135,37 +151,45 @@ class Client:
             raise Unreachable(url, "not in the cache, and this run is offline")
         from gpucheck.net.transport import Fault
 
-        waiting, self._waiting = self._waiting, []
-        for callback in waiting:
-            callback()
+        self._call_waiting()
         attempt = 0
         while True:
+            is_last = attempt >= self.settings.retries
             pause = 0.2 * 2**attempt
             try:
                 with self._slots, closing(self._follow(method, url, headers)) as reply:
                     if reply.status // 100 == 2 or reply.status in also:
                         return consume(reply)
-                failure: FetchError = Unreachable(url, _refusal(reply), reply.status)
-                pause = max(pause, _retry_after(reply.headers))
-                passing = reply.status in _PASSING_STATUSES and pause <= MAX_RETRY_AFTER
             except Fault as fault:
-                failure, passing = Unreachable(url, str(fault)), fault.passing
-                if origin(url) not in self._answered and (not passing or attempt >= self.settings.retries):
-                    # A host that never answered is not waited for once per package.
-                    self._silent[origin(url)] = str(fault)
-            if not passing or attempt >= self.settings.retries:
-                raise failure
+                if is_last or not fault.passing:
+                    raise self._given_up(url, fault.reason) from None
+            else:
+                pause = max(pause, _retry_after(reply.headers))
+                if is_last or reply.status not in _PASSING_STATUSES or pause > MAX_RETRY_AFTER:
+                    raise Unreachable(url, _refusal(reply), reply.status)
             time.sleep(pause)
             attempt += 1
 
+    def _call_waiting(self) -> None:
+        waiting, self._waiting = self._waiting, []
+        for callback in waiting:
+            callback()
+
+    def _given_up(self, url: str, reason: str) -> Unreachable:
+        """The error for a last fault. A host that never answered is noted, so as not to wait for it per package."""
+        if origin(url) not in self._answered:
+            self._silent[origin(url)] = reason
+        return Unreachable(url, reason)
+
     def _follow(self, method: str, first_url: str, headers: dict[str, str]) -> "Reply":
+        """The reply at the end of the redirects, after a second try with the keyring's login where one is refused."""
         url = first_url
         for _ in range(MAX_REDIRECTS):
             reply = self._send(method, url, headers)
             if reply.status == 401 and self.settings.keyring and self.logins.ask_keyring(url):
                 reply.close()
                 reply = self._send(method, url, headers)
-            if reply.status not in (301, 302, 303, 307, 308) or "location" not in reply.headers:
+            if reply.status not in _REDIRECT_STATUSES or "location" not in reply.headers:
                 return reply
             reply.close()
             try:
@@ -185,6 +209,7 @@ class Client:
         return reply
 
     def _without_login(self, url: str) -> str:
+        """The URL to send, with its login kept aside. Raises Unreachable for one that cannot be fetched."""
         if not is_remote(url):
             raise Unreachable(url, "only http and https addresses can be fetched")
         try:
@@ -201,38 +226,53 @@ class Client:
 
 
 def declared_length(reply: "Reply") -> int | None:
+    """The reply's Content-Length, if it has a sound one."""
     length = reply.headers.get("content-length", "")
     return int(length) if re.fullmatch(r"[0-9]{1,18}", length) else None
 
 
-def _describe(reply: "Reply", asked: str) -> dict[str, object]:
-    validators = {"If-None-Match": "etag", "If-Modified-Since": "last-modified"}
-    missing = reply.status in _MISSING_STATUSES
-    return {
-        "missing": missing,
+def _page_entry(reply: "Reply", asked: str, content: bytes) -> Entry:
+    """A reply as the cache keeps it. That a page is missing is kept too."""
+    is_missing = reply.status in _MISSING_STATUSES
+    names = {} if is_missing else {"If-None-Match": "etag", "If-Modified-Since": "last-modified"}
+    facts = {
+        "missing": is_missing,
         "type": reply.headers.get("content-type", ""),
         "moved_to": None if reply.url == asked else split_login(reply.url)[0].partition("?")[0],
-        "validators": {
-            ask: reply.headers[told] for ask, told in validators.items() if told in reply.headers and not missing
-        },
+        "validators": {ask: reply.headers[told] for ask, told in names.items() if told in reply.headers},
     }
+    return Entry(facts, b"" if is_missing else content)
 
 
-def _holds_secret(moved_to: str | None, body: bytes, url: str) -> bool:
+def _parsed(entry: Entry, url: str, parse: Callable[[Page], T]) -> T | None:
+    if entry.facts["missing"]:
+        return None
+    return parse(Page(entry.facts["moved_to"] or url, entry.facts["type"], entry.body))
+
+
+def _holds_secret(entry: Entry, url: str) -> bool:
+    """Whether keeping a page would write a login or a conda token to disk."""
+    moved_to = entry.facts["moved_to"]
     if moved_to and redact(moved_to) != moved_to:
         return True
+    if b"@" in entry.body and _LINK_WITH_LOGIN.search(entry.body):
+        return True
     token = re.search(r"/t/([^/]+)/", url)
-    return bool(b"@" in body and _LINK_WITH_LOGIN.search(body)) or bool(token and token[1].encode() in body)
+    return token is not None and token[1].encode() in entry.body
 
 
 def _lifetime(headers: dict[str, str]) -> float:
+    """The seconds for which a reply stays fresh."""
     control = headers.get("cache-control", "").lower()
     max_age = re.search(r"\bmax-age=([0-9]{1,9})", control)
+    if not max_age or "no-cache" in control:
+        return 0
     age = re.match(r"[0-9]{1,9}", headers.get("age", ""))
-    return int(max_age[1]) - (int(age[0]) if age else 0) if max_age and "no-cache" not in control else 0
+    return int(max_age[1]) - (int(age[0]) if age else 0)
 
 
 def _retry_after(headers: dict[str, str]) -> float:
+    """The seconds that a server asks its client to wait."""
     from email.utils import parsedate_to_datetime
 
     value = headers.get("retry-after", "0").strip()
@@ -243,6 +283,7 @@ def _retry_after(headers: dict[str, str]) -> float:
 
 
 def _refusal(reply: "Reply") -> str:
+    """An error status in words, with what to do about it."""
     advice = {401: "; it needs a login, or refused the one given", 403: "; check the login and the address"}
     wait = _retry_after(reply.headers)
     asks = f"; it asks to wait {wait:.0f} s" if wait > MAX_RETRY_AFTER else ""

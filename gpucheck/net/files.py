@@ -24,6 +24,8 @@ _PLAIN = {"Accept-Encoding": "identity"}
 
 
 class File(Protocol):
+    """Bytes that can be read in any order. `name` is for messages."""
+
     name: str
     size: int
 
@@ -31,7 +33,7 @@ class File(Protocol):
 
 
 def blocks(file: File, start: int, stop: int, *, ahead: bool = False) -> Iterator[bytes]:
-    """Asked for one by one, so that a reader which stops early has paid for little more than it used.
+    """A range of a file in blocks, fetched one by one so that a reader which stops early pays for little more.
 
     With `ahead`, the next block is fetched while this one is worked on.
     """
@@ -45,6 +47,7 @@ def blocks(file: File, start: int, stop: int, *, ahead: bool = False) -> Iterato
 
 
 def verify(name: str, content: bytes, hashes: Mapping[str, str]) -> bytes:
+    """Return the content if it has these digests, and raise Unreadable if not."""
     for algorithm, expected in hashes.items():
         known = algorithm in ("md5", "sha1", "sha224", "sha256", "sha384", "sha512")
         if known and hashlib.new(algorithm, content, usedforsecurity=False).hexdigest() != expected.lower():
@@ -53,6 +56,8 @@ def verify(name: str, content: bytes, hashes: Mapping[str, str]) -> bytes:
 
 
 class MemoryFile:
+    """A file that was downloaded whole."""
+
     def __init__(self, name: str, content: bytes) -> None:
         self.name = name
         self.size = len(content)
@@ -63,6 +68,8 @@ class MemoryFile:
 
 
 class LocalFile:
+    """A file on this host, by its `file:` URL."""
+
     def __init__(self, url: str) -> None:
         self.name = shown(url)
         self._path = to_path(url)
@@ -81,7 +88,10 @@ class LocalFile:
 
 
 class RemoteFile:
-    """Opening one fetches its tail, where a zip keeps its directory. Raises NoRanges if that is refused."""
+    """A file that is read by range requests.
+
+    Opening one fetches its tail, where a zip keeps its directory, and raises NoRanges if that is refused.
+    """
 
     def __init__(self, client: Client, url: str, size: int | None) -> None:
         self.name = shown(url)
@@ -89,36 +99,52 @@ class RemoteFile:
         self._url = url
         self.size = size or ask_size(client, url)
         try:
-            self._tail = self._fetch(max(0, self.size - _TAIL), self.size)
+            self._tail = self._fetch_tail()
         except (BadRange, NoRanges) as error:
-            # The size in an index or a lock file can be stale.
-            if getattr(error, "status", None) == 200 or not size or size == (real := ask_size(client, url)):
+            ignores_ranges = error.status == 200
+            if ignores_ranges or not size:
                 raise
-            self.size = real
-            self._tail = self._fetch(max(0, self.size - _TAIL), self.size)
+            # The size in an index or a lock file can be stale.
+            self.size = ask_size(client, url)
+            if self.size == size:
+                raise
+            self._tail = self._fetch_tail()
 
     def read(self, start: int, stop: int) -> bytes:
         tail_start = self.size - len(self._tail)
         before = self._fetch(start, min(stop, tail_start)) if start < min(stop, tail_start) else b""
         return before + self._tail[max(0, start - tail_start) : max(0, stop - tail_start)]
 
-    def _fetch(self, start: int, stop: int) -> bytes:
-        def checked(reply: "Reply") -> bytes:
-            is_whole = reply.status == 200 and stop - start == self.size == declared_length(reply)
-            if reply.status != 206 and not is_whole:
-                raise NoRanges(self.name, "the server does not answer range requests", reply.status)
-            sent = _CONTENT_RANGE.fullmatch(reply.headers.get("content-range", "").strip())
-            as_asked = sent and (int(sent[1]), int(sent[2]) + 1) == (start, stop) and sent[3] in (str(self.size), "*")
-            if (as_asked or is_whole) and len(content := self._client.read(reply, stop - start)) == stop - start:
-                return content
-            raise BadRange(self.name, "the server answered a range request with the wrong bytes")
+    def _fetch_tail(self) -> bytes:
+        return self._fetch(max(0, self.size - _TAIL), self.size)
 
+    def _fetch(self, start: int, stop: int) -> bytes:
         # Absolute ranges only: some file hosts refuse the suffix form.
         headers = _PLAIN | {"Range": f"bytes={start}-{stop - 1}"}
-        return self._client.request(self._url, checked, headers, also=(416, 501))
+        return self._client.request(self._url, partial(self._range_of, start, stop), headers, also=(416, 501))
+
+    def _range_of(self, start: int, stop: int, reply: "Reply") -> bytes:
+        """The body of a reply, if it is the range that was asked for."""
+        is_whole_file = reply.status == 200 and stop - start == self.size == declared_length(reply)
+        if reply.status != 206 and not is_whole_file:
+            raise NoRanges(self.name, "the server does not answer range requests", reply.status)
+        if is_whole_file or self._declares_range(reply, start, stop):
+            content = self._client.read(reply, stop - start)
+            if len(content) == stop - start:
+                return content
+        raise BadRange(self.name, "the server answered a range request with the wrong bytes")
+
+    def _declares_range(self, reply: "Reply", start: int, stop: int) -> bool:
+        sent = _CONTENT_RANGE.fullmatch(reply.headers.get("content-range", "").strip())
+        if sent is None:
+            return False
+        first, last, size = sent.groups()
+        return (int(first), int(last)) == (start, stop - 1) and size in (str(self.size), "*")
 
 
 def ask_size(client: Client, url: str) -> int:
+    """The size of a remote file, from a HEAD request or else from one for its first byte."""
+
     def from_head(reply: "Reply") -> int | None:
         for _ in reply.chunks():  # Nothing comes, and reading it keeps the connection.
             pass

@@ -11,6 +11,8 @@ Login = tuple[str, str | None]
 
 
 class Logins:
+    """The logins of a run: from its URLs, from netrc, and from the keyring once a server refuses."""
+
     def __init__(self) -> None:
         self._by_origin: dict[Origin, dict[str, Login]] = {}
         self._asked_keyring: dict[Origin, bool] = {}
@@ -25,13 +27,15 @@ class Logins:
         return bare
 
     def header(self, url: str) -> dict[str, str]:
+        """The Authorization header for a URL; empty if it has no login."""
         login = self._find(url)
         if login is None:
             return {}
-        return {"Authorization": "Basic " + b64encode(f"{login[0]}:{login[1] or ''}".encode()).decode()}
+        user, password = login
+        return {"Authorization": "Basic " + b64encode(f"{user}:{password or ''}".encode()).decode()}
 
     def ask_keyring(self, url: str) -> bool:
-        """After a 401, as pip does. True if there is a login to try."""
+        """Look for a login in the keyring, as pip does after a 401. True if there is one to try."""
         from unearth.auth import get_keyring_auth
 
         place = origin(url)
@@ -54,7 +58,7 @@ class Logins:
 
 
 def _netrc_logins() -> dict[str, Login]:
-    """A `default` entry is left out: it would follow a redirect to any host."""
+    """The logins in the user's netrc, by host. A `default` entry is left out: it would follow any redirect."""
     names = [os.environ["NETRC"]] if "NETRC" in os.environ else ["~/.netrc", "~/_netrc"]
     for path in filter(os.path.isfile, map(os.path.expanduser, names)):
         import netrc

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class HttpSettings(NamedTuple):
-    """Those of pip or uv, under the options of the run."""
+    """The network settings of pip or uv, with the run's options over them."""
 
     offline: bool = False
     timeout: float = 15.0

@@ -19,17 +19,29 @@ from gpucheck.tasks import Task
 from gpucheck.version import __version__
 
 MIN_BYTES_PER_SECOND = 16_000
+_CLIENT_CERTIFICATE_ALERTS = (  # as OpenSSL names them
+    "TLSV13_ALERT_CERTIFICATE_REQUIRED",
+    "TLSV1_ALERT_UNKNOWN_CA",
+    "SSLV3_ALERT_BAD_CERTIFICATE",
+    "SSLV3_ALERT_CERTIFICATE_EXPIRED",
+    "SSLV3_ALERT_CERTIFICATE_REVOKED",
+    "SSLV3_ALERT_CERTIFICATE_UNKNOWN",
+    "SSLV3_ALERT_UNSUPPORTED_CERTIFICATE",
+)
 
 
 class Fault(Exception):
-    """The exchange failed below HTTP."""
+    """A failure of an exchange below HTTP. A passing one is worth another try."""
 
-    def __init__(self, cause: str, *, passing: bool = True) -> None:
-        super().__init__(cause)
+    def __init__(self, reason: str, *, passing: bool = True) -> None:
+        super().__init__(reason)
+        self.reason = reason
         self.passing = passing
 
 
 class Reply:
+    """A server's answer, whose body is still to be read."""
+
     def __init__(self, response: httpx.Response, url: str, timeout: float) -> None:
         self.url = url
         self.status = response.status_code
@@ -56,6 +68,7 @@ class Reply:
             raise Fault("the reply was cut short")
 
     def _raw_chunks(self) -> Iterator[bytes]:
+        """The body as it arrives. Only the time spent waiting for the server counts towards "too slow"."""
         waited = received = 0.0
         since = time.monotonic()
         try:
@@ -74,12 +87,15 @@ class Reply:
 
 
 class Transport:
+    """The connections of a run, with a route for each origin."""
+
     def __init__(self, settings: HttpSettings) -> None:
         self._settings = settings
         self._routes: dict[Origin, httpx.HTTPTransport] = {}
         self._lock = threading.Lock()
 
     def send(self, method: str, url: str, headers: dict[str, str]) -> Reply:
+        """Send one request and wait for its headers. Raises Fault."""
         timeout = self._settings.timeout
         try:
             request = httpx.Request(
@@ -104,24 +120,33 @@ class Transport:
             route.close()
 
     def _route(self, place: Origin) -> httpx.HTTPTransport:
-        scheme, host, port = place
         with self._lock:
             if place not in self._routes:
-                trusted = {host, f"{host}:{port}", "*"} & set(self._settings.trusted_hosts)
-                proxies = {} if proxy_bypass(f"{host}:{port}") else getproxies()
-                proxy = self._settings.proxy or proxies.get(scheme) or proxies.get("all")
-                try:
-                    self._routes[place] = httpx.HTTPTransport(
-                        verify=self._trust if scheme == "https" and not trusted else False,
-                        proxy=proxy if not proxy or "://" in proxy else f"http://{proxy}",
-                        limits=httpx.Limits(max_connections=None, max_keepalive_connections=32),
-                    )
-                except (ImportError, ValueError) as error:
-                    raise Fault(f"the proxy cannot be used ({error})", passing=False) from None
+                self._routes[place] = self._new_route(place)
             return self._routes[place]
+
+    def _new_route(self, place: Origin) -> httpx.HTTPTransport:
+        scheme, host, port = place
+        is_trusted = not {host, f"{host}:{port}", "*"}.isdisjoint(self._settings.trusted_hosts)
+        try:
+            return httpx.HTTPTransport(
+                verify=self._trust if scheme == "https" and not is_trusted else False,
+                proxy=self._proxy(place),
+                limits=httpx.Limits(max_connections=None, max_keepalive_connections=32),
+            )
+        except (ImportError, ValueError) as error:
+            raise Fault(f"the proxy cannot be used ({error})", passing=False) from None
+
+    def _proxy(self, place: Origin) -> str | None:
+        """The URL of the configured proxy, else of the environment's for this origin."""
+        scheme, host, port = place
+        proxies = {} if proxy_bypass(f"{host}:{port}") else getproxies()
+        proxy = self._settings.proxy or proxies.get(scheme) or proxies.get("all")
+        return f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
     @cached_property
     def _trust(self) -> ssl.SSLContext:
+        """The certificates to trust and to present."""
         bundle, client_cert = self._settings.ca_bundle, self._settings.client_cert
         try:
             if bundle and Path(bundle).is_dir():
@@ -151,14 +176,26 @@ def _default_trust() -> ssl.SSLContext:
 
 
 def _fault(error: httpx.HTTPError, timeout: float) -> Fault:
-    detail = str(error) or type(error).__name__
+    """An error of httpx in words, told apart by its type and by the system's error behind it."""
     if isinstance(error, httpx.TimeoutException):
         return Fault(f"timed out after {timeout:g} s", passing=isinstance(error, httpx.ConnectTimeout))
-    if "CERTIFICATE" in detail.upper():
-        reason = detail.rpartition("failed: ")[2].partition(" (_ssl")[0]
+    cause = _system_error(error)
+    detail = (cause and cause.strerror) or str(error) or type(error).__name__
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        reason = getattr(cause, "verify_message", detail)  # truststore's errors may have none.
         return Fault(f"its TLS certificate is not trusted ({reason})", passing=False)
+    if isinstance(cause, ssl.SSLError) and getattr(cause, "reason", None) in _CLIENT_CERTIFICATE_ALERTS:
+        return Fault("it needs a client certificate, or refused the one given", passing=False)
     if isinstance(error, httpx.ProxyError):
         return Fault(f"the proxy refused ({detail})", passing=False)
     if isinstance(error, httpx.ConnectError):
-        return Fault(f"cannot connect ({detail.rpartition('] ')[2]})")
+        return Fault(f"cannot connect ({detail})")
     return Fault("the connection closed before the reply was complete")
+
+
+def _system_error(error: BaseException) -> OSError | None:
+    """The error of the socket or of TLS that httpx and httpcore have wrapped."""
+    inner: BaseException | None = error
+    while inner is not None and not isinstance(inner, OSError):
+        inner = inner.__cause__ or inner.__context__
+    return inner

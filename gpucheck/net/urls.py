@@ -18,7 +18,7 @@ def is_remote(url: str) -> bool:
 
 
 def origin(url: str) -> Origin:
-    """Raises ValueError for a malformed URL."""
+    """A URL's scheme, host and port. Raises ValueError if it is malformed."""
     parts = urlsplit(url)
     return parts.scheme, parts.hostname or "", parts.port or (443 if parts.scheme == "https" else 80)
 
@@ -28,8 +28,10 @@ def split_login(url: str) -> tuple[str, tuple[str, str | None] | None]:
     parts = urlsplit(url)
     userinfo, at, host = parts.netloc.rpartition("@")
     bare = parts._replace(netloc=host, fragment="").geturl()
+    if not at:
+        return bare, None
     user, colon, password = userinfo.partition(":")
-    return bare, (unquote(user), unquote(password) if colon else None) if at else None
+    return bare, (unquote(user), unquote(password) if colon else None)
 
 
 def to_url(place: str, base: Path | None = None) -> str:
@@ -41,6 +43,7 @@ def to_url(place: str, base: Path | None = None) -> str:
 
 
 def to_path(url: str) -> Path:
+    """The path of a `file:` URL."""
     parts = urlsplit(url)
     path = unquote(parts.path)
     if os.name == "nt" and parts.netloc not in ("", "localhost"):  # A network share, or a drive after two slashes.
@@ -49,6 +52,7 @@ def to_path(url: str) -> Path:
 
 
 def file_name(url: str) -> str:
+    """The last part of a URL's path."""
     return unquote(url.partition("#")[0].partition("?")[0].rstrip("/").rpartition("/")[2])
 
 
