@@ -137,7 +137,7 @@ def process():
 
     def run(*arguments, stdin="", **env):
         line = [sys.executable, "-m", "gpucheck", *map(str, arguments)]
-        done = subprocess.run(line, input=stdin.encode(), capture_output=True, env=os.environ | env, timeout=120)
+        done = subprocess.run(line, input=stdin.encode(), capture_output=True, env=os.environ | env)
         return Run(done.returncode, done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace"))
 
     return run

@@ -27,7 +27,8 @@ def blocks(name, language):
 
 def test_every_option_code_and_kind_of_need_is_documented():
     options = {name for option in cli.command.params for name in option.opts + option.secondary_opts if name[0] == "-"}
-    assert {name for name in options if f"`{name}" not in page("docs/usage.md")} == set()
+    code = " ".join(re.findall(r"`([^`\n]+)`", page("docs/usage.md")))
+    assert options - set(re.findall(r"(?<![\w-])--?[A-Za-z][\w-]*", code)) == set()
     assert re.findall(r"^\| `([\w-]+)`", page("docs/findings.md"), re.MULTILINE) == list(Code)
     definitions = SCHEMA.schema["$defs"]
     assert definitions["finding"]["properties"]["code"]["enum"] == list(Code)

@@ -1,11 +1,13 @@
 import itertools
 import random
 import shlex
+from pathlib import Path
 
 import pytest
 
 from tests.support.native import elf, fatbin
 from tests.support.packages import LINUX, cuda_runtime, sdist, torch_releases, wheel
+from tests.support.server import Server
 
 PASCAL = ("--gpu", "GTX 1080", "--driver", "580.65")
 
@@ -133,30 +135,53 @@ def test_a_search_that_fails_leaves_the_verdict(server, check):
     assert (run.outcome, "version" in run.fixes) == ((1, {"driver-too-old"}), False)
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_checked_fixes_pass_and_a_version_fix_is_found_whenever_one_exists(server, check, seed):
-    dice = random.Random(seed)
-    names, versions = ["app", "mid", "core"], ["1", "2", "3"]
+NAMES, VERSIONS = ["app", "mid", "core"], ["1", "2", "3"]
+VOLTA = ("--gpu", "V100", "--cuda", "12.4")
+
+
+def add_random_releases(server, dice):
+    """Three packages in a chain, some of whose releases need a newer driver or GPU than VOLTA has."""
     server.add(*(cuda_runtime(major)[0] for major in (12, 13)))
-    for (index, name), version in itertools.product(enumerate(names), versions):
+    for (index, name), version in itertools.product(enumerate(NAMES), VERSIONS):
         requires = [
             other + dice.choice(["", "", f"=={version}", ">=2", "<3"])
-            for other in names[index + 1 :]
+            for other in NAMES[index + 1 :]
             if dice.random() < 0.7
         ]
         requires += [cuda_runtime(dice.choice([12, 12, 13]))[1]] if dice.random() < 0.6 else []
         code = fatbin(*dice.choice([["sm_70", "sm_80"], ["sm_70", "sm_80"], ["sm_80", "sm_90"]]))
         server.add(wheel(name, version, "py3-none-linux_x86_64", requires=requires, files={"k.so": elf(code)}))
-    machine, targets = ("--gpu", "V100", "--cuda", "12.4"), dice.choice([["app"], ["app", "core"], ["app==3"]])
-    run = check(*targets, *machine)
-    for fix in run.result["fixes"]:
-        assert not fix["checked"] or applied(check, fix, *machine).exit == 0
 
-    def passes(choice):
-        with open("pins.txt", "w", encoding="utf-8") as pins:  # noqa: PTH123
-            pins.writelines(f"{name}=={version}\n" for name, version in zip(names, choice, strict=True))
-        return (
-            check(*(t.partition("=")[0] for t in targets), "--constraint", "pins.txt", *machine, "--no-fixes").exit == 0
-        )
 
-    assert run.exit == 0 or "version" in run.fixes or not any(map(passes, itertools.product(versions, repeat=3)))
+def some_versions_pass(check, write, targets):
+    names = [target.partition("=")[0] for target in targets]
+    for versions in itertools.product(VERSIONS, repeat=len(NAMES)):
+        pins = write("pins.txt", "".join(f"{name}=={version}\n" for name, version in zip(NAMES, versions, strict=True)))
+        if check(*names, "--constraint", pins, *VOLTA, "--no-fixes").exit == 0:
+            return True
+    return False
+
+
+def test_checked_fixes_pass_and_a_version_fix_is_found_whenever_one_exists(check, write, monkeypatch):
+    mended = beyond_mending = 0
+    for seed in range(40):
+        dice = random.Random(seed)
+        with Server() as server:
+            monkeypatch.setenv("PIP_INDEX_URL", server.index)
+            monkeypatch.setenv("XDG_CACHE_HOME", str(Path(f"cache{seed}").absolute()))  # A port can come round again.
+            add_random_releases(server, dice)
+            targets = dice.choice([["app"], ["app", "core"], ["app==3"]])
+            run = check(*targets, *VOLTA)
+            for fix in run.result["fixes"]:
+                assert not fix["checked"] or applied(check, fix, *VOLTA).exit == 0, f"seed {seed}"
+            assert run.exit in (0, 1), f"seed {seed}"
+            if run.exit == 0:
+                assert "version" not in run.fixes or run.codes("warning"), f"seed {seed}"
+            elif "version" in run.fixes:
+                assert run.fixes["version"]["checked"], f"seed {seed}"
+                mended += 1
+            else:
+                assert not some_versions_pass(check, write, targets), f"seed {seed}"
+                beyond_mending += 1
+    # Only a seed that fails puts the search to the test.
+    assert mended >= 15 and beyond_mending >= 5

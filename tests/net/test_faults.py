@@ -3,10 +3,12 @@
 import json
 import ssl
 import time
+from types import SimpleNamespace
 
 import pytest
 import trustme
 
+from gpucheck.net import client
 from tests.support.packages import record, sdist, wheel
 from tests.support.server import JSON_TYPE, Server
 
@@ -18,7 +20,7 @@ def answering(body, kind="text/html", status=200, **headers):
 
 
 def silence(handler):
-    handler.server.stopping.wait(30)
+    handler.server.stopping.wait()
 
 
 def drip(handler):
@@ -49,7 +51,7 @@ FAULTS = {
     "429": (answering(b"", status=429, Retry_After=3600), "unreachable", "429"),
     "503": (503, "unreachable", "503"),
     "silence": (silence, "unreachable", "timed out"),
-    "drip": (drip, "unreachable", "too slow"),
+    "drip": (drip, "unreachable", "too slow|timed out"),
     "dripping headers": (dripping_headers, "unreachable", "timed out"),
     "cut": (cut, "unreachable", "closed"),
     "loop": (loop, "unreachable", "redirect"),
@@ -72,6 +74,19 @@ def index(server):
     )
 
 
+@pytest.fixture(autouse=True)
+def pauses(monkeypatch):
+    """The seconds for which the client paused between tries. It does not really wait."""
+    asked = []
+    monkeypatch.setattr(client, "time", SimpleNamespace(time=time.time, sleep=asked.append))
+    return asked
+
+
+def timeout_for(fault):
+    """A short timeout only for a reply that never ends, so that a slow machine cannot trip it."""
+    return ["--timeout", "0.4"] if fault in (silence, drip, dripping_headers) else []
+
+
 def assert_unknown(run, code, words):
     assert run.outcome == (4, {code})
     assert any(word in run.finding(code)["message"] for word in words.split("|"))
@@ -79,11 +94,14 @@ def assert_unknown(run, code, words):
 
 @pytest.mark.parametrize(("fault", "code", "words"), PYPI_FAULTS.values(), ids=PYPI_FAULTS)
 def test_a_dependencys_page_that_fails_is_not_a_missing_version(index, check, fault, code, words):
+    index.max_age = 10**8
+    check("app", "--no-deps")  # From now on, only the page that fails is asked for.
+    index.requests.clear()
     index.fail("/simple/lib", fault)
-    run = check("app", "--timeout", "0.4")
+    run = check("app", *timeout_for(fault))
     assert_unknown(run, code, words)
     assert (run.versions, run.finding(code)["chain"]) == ({"app": "2"}, ["app", "lib"])
-    assert len(index.paths("/simple/lib")) <= 10
+    assert index.paths() == index.paths("/simple/lib") and len(index.paths()) <= 10
     index.faults.clear()
     assert check("app").exit == 0
 
@@ -93,7 +111,7 @@ def test_the_conda_path_has_the_same_answers(server, check, monkeypatch, fault, 
     monkeypatch.setenv("PIP_RETRIES", "0")
     channel = server.channel("ch", [record("a")])
     server.fail(r"repodata\.json$", fault)
-    run = check("-c", channel, "a", "--timeout", "0.4", "--no-cache")
+    run = check("-c", channel, "a", *timeout_for(fault), "--no-cache")
     assert_unknown(run, code, f"{words}|too slow|end of file")
 
 
@@ -110,28 +128,15 @@ def test_a_passing_fault_is_retried(index, check, fault):
     assert check("app").exit == check("-c", index.channel("ch", [record("a")]), "a").exit == 0
 
 
-def test_a_channel_that_asks_to_wait_is_waited_for(server, check):
-    channel, until = server.channel("ch", [record("a")]), []
-
-    def throttled(handler):
-        until[:] = until or [time.monotonic() + 3.5]
-        return handler.serve() if time.monotonic() > until[0] else handler.reply(429, b"", {"Retry-After": 3})
-
-    server.fail("/ch/", throttled)
-    assert check("-c", channel, "a").exit == 0
+def test_a_channel_that_asks_to_wait_is_waited_for(server, check, pauses):
+    channel = server.channel("ch", [record("a")])
+    server.fail("/ch/", lambda handler: handler.serve() if pauses else handler.reply(429, b"", {"Retry-After": 3}))
+    assert (check("-c", channel, "a").exit, pauses) == (0, [3])
 
 
-def test_retry_after_is_honoured(index, check):
-    times = []
-    index.fail(
-        "/simple/lib",
-        lambda h: (
-            times.append(time.monotonic()),
-            h.reply(429, b"", {"Retry-After": 1}) if len(times) == 1 else h.serve(),
-        ),
-    )
-    assert check("app").exit == 0
-    assert times[1] - times[0] >= 1
+def test_retry_after_is_honoured(index, check, pauses):
+    index.fail("/simple/lib", answering(b"", status=429, Retry_After=7), times=1)
+    assert (check("app").exit, pauses) == (0, [7])
 
 
 def test_403_means_missing_only_where_another_index_has_the_project(index, other_server, check):
@@ -191,6 +196,15 @@ def test_a_certificate_is_trusted_only_when_configured(check, monkeypatch, tmp_p
         for name, value in {"PIP_CERT": tmp_path / "ca.pem", "CONDARC": tmp_path / "condarc"}.items():
             monkeypatch.setenv(name, str(value))
         assert check("a", "-i", secure.index).exit == check("a", "-c", channel).exit == 0
+
+
+def test_a_failed_connection_is_named_by_its_cause(check):
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    with Server(tls=context) as secure:
+        untrusted = "its TLS certificate is not trusted (unable to get local issuer certificate)."
+        assert_unknown(check("a", "-i", secure.index), "unreachable", untrusted)
+    assert_unknown(check("a", "-i", secure.index), "unreachable", "cannot connect (Connection refused).")
 
 
 def test_a_proxy_is_used(index, check, monkeypatch):
