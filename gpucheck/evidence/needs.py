@@ -47,22 +47,30 @@ def _from_binaries(package: Package) -> list[Need]:
 
 def _without_overruled(package: Package, found: list[Need]) -> list[Need]:
     """Keep those claims about the package's backend that the strongest one allows."""
-    ranked = of_kind(found, Backend)
-    others = [need for need in found if not isinstance(need, Backend)]
-    if any(need.alternative for need in found):
-        return [need for need in found if need in others or need.source is Source.BINARY]
-    if not ranked:
+    claims = of_kind(found, Backend)
+    if not claims:
         return found
-    best = ranked[0]
+    if any(need.alternative for need in found):
+        return _keeping([claim for claim in claims if claim.source is Source.BINARY], found)
+    best = claims[0]
     if best.source is Source.HINT:
-        return _with_hints_as_alternatives(found) if package.requested else others
+        return _with_hints_as_alternatives(found) if package.requested else _keeping([], found)
     if best.source is Source.TABLE and best.is_cuda_or_rocm and _is_plain_cpu_code(package):
-        return [*others, Backend(runtime=Runtime.CPU, source=Source.BINARY, evidence="its libraries hold no GPU code")]
-    # Many a conda dependency has a `cpu` build, and few of them are what the GPU is wanted for.
-    if best.runtime is Runtime.CPU and package.ecosystem == "conda" and not (package.requested or package.known):
-        return others
-    agreeing = [need for need in ranked if need.runtime is best.runtime and need.source > Source.HINT]
-    return [need for need in found if need in others or need in agreeing]
+        for_cpu = Backend(runtime=Runtime.CPU, source=Source.BINARY, evidence="its libraries hold no GPU code")
+        return [*_keeping([], found), for_cpu]
+    if best.runtime is Runtime.CPU and _is_minor_conda_dependency(package):
+        return _keeping([], found)
+    return _keeping([claim for claim in claims if claim.runtime is best.runtime and claim.source > Source.HINT], found)
+
+
+def _keeping(claims: Sequence[Backend], found: list[Need]) -> list[Need]:
+    """The needs, without any backend but these."""
+    return [need for need in found if not isinstance(need, Backend) or need in claims]
+
+
+def _is_minor_conda_dependency(package: Package) -> bool:
+    """Many of these have a `cpu` build, and few of them are what the GPU is wanted for."""
+    return package.ecosystem == "conda" and not package.requested and package.known is None
 
 
 def _with_hints_as_alternatives(found: list[Need]) -> list[Need]:

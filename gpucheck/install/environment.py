@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from gpucheck.model.finding import Finding
 from gpucheck.model.lock import Locked
 from gpucheck.model.machine import Machine
 from gpucheck.model.package import Install, Package
@@ -19,16 +18,14 @@ class Environment(NamedTuple):
     machine: Machine  # with the Python that the packages would run on
     on_disk: "SitePackages | None" = None  # what was installed before the first step
     packages: tuple[Package, ...] = ()  # what the steps have put in place, or found in place and kept
-    problems: tuple[Problem | Finding, ...] = ()
+    problems: tuple[Problem, ...] = ()
     sources: tuple[str, ...] = ()  # indexes and channels other than the default
     locked: tuple[Locked, ...] = ()  # what lock files have put in place, which no other step may replace
     conda_solves: tuple[CondaSolve, ...] = ()  # whose specs a lock file has to meet
 
     @property
     def has_failed(self) -> bool:
-        return any(
-            isinstance(p, Failure) or (isinstance(p, Finding) and p.blocks and not p.buildable) for p in self.problems
-        )
+        return any(isinstance(problem, Failure) for problem in self.problems)
 
     def after(self, install: Install) -> "Environment":
         whole = Install(packages=self.packages, problems=self.problems, sources=self.sources) + install

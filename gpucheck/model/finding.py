@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from gpucheck.errors import FetchError, Unreadable
 from gpucheck.model.location import Location
 from gpucheck.text import redact
 
@@ -116,19 +115,3 @@ class Finding:
         if self.code in UNKNOWN_CODES:
             return Verdict.UNKNOWN
         return Verdict.NEEDS_BUILD if self.buildable else Verdict.INCOMPATIBLE
-
-
-def not_checked(message: str, package: str | None = None, location: Location | None = None) -> Finding:
-    return Finding(
-        code=Code.NOT_CHECKED,
-        severity=Severity.NOTE,
-        message=message,
-        package=package,
-        location=location,
-        cause=message,
-    )
-
-
-def fetch_failure(error: FetchError, package: str | None = None) -> Finding:
-    code = Code.UNREADABLE if isinstance(error, Unreadable) else Code.UNREACHABLE
-    return Finding(code=code, message=f"{error}.", package=package, cause=error.reason)

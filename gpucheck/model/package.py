@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 from gpucheck.data import packages as tables
 from gpucheck.model.artifact import Artifact
 from gpucheck.model.binary import Contents
-from gpucheck.model.finding import Finding
 from gpucheck.model.location import Location
 from gpucheck.model.need import Need
 from gpucheck.model.problems.base import Problem
@@ -106,7 +105,7 @@ class Install:
     """What one step would put in place, and what went wrong in choosing it."""
 
     packages: tuple[Package, ...] = ()
-    problems: tuple[Problem | Finding, ...] = ()
+    problems: tuple[Problem, ...] = ()
     sources: tuple[str, ...] = ()  # indexes and channels other than the default
 
     def __add__(self, other: "Install") -> "Install":

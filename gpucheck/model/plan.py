@@ -2,7 +2,6 @@
 
 from typing import NamedTuple, TypeVar
 
-from gpucheck.model.finding import Finding
 from gpucheck.model.location import Location
 from gpucheck.model.lock import Lock
 from gpucheck.model.problems.base import Problem
@@ -84,7 +83,7 @@ class Plan(NamedTuple):
     sources: Sources  # the configured ones, for a step that a fix adds
     tool: str = "pip"  # whose commands a fix uses
     starts_empty: bool = False  # what the interpreter has installed plays no part
-    problems: tuple[Problem | Finding, ...] = ()  # met while reading the user's files
+    problems: tuple[Problem, ...] = ()  # met while reading the user's files
 
     def steps_of(self, kind: type[OneKind]) -> list[OneKind]:
         return [step for step in self.steps if isinstance(step, kind)]

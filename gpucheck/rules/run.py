@@ -34,7 +34,7 @@ RULES = (
 )
 
 
-def judge(packages: Sequence[Package], problems: Sequence[Problem | Finding], machine: Machine, gate: Gate) -> Result:
+def judge(packages: Sequence[Package], problems: Sequence[Problem], machine: Machine, gate: Gate) -> Result:
     """`packages` have their chains and needs; `problems` are those of choosing and reading them."""
     install = by_name(packages)
     judged = [best_build(package, install, machine) for package in packages if package.needs or package.contents]
@@ -50,12 +50,12 @@ def judge(packages: Sequence[Package], problems: Sequence[Problem | Finding], ma
     return Result(machine=machine, packages=tuple(packages), findings=root_causes.folded(gated, install), gpu_use=use)
 
 
-def explained(problems: Sequence[Problem | Finding], machine: Machine) -> list[Finding]:
+def explained(problems: Sequence[Problem], machine: Machine) -> list[Finding]:
     if not problems:
         return []
     from gpucheck.rules.problems import explain  # Most runs that pass have nothing to word.
 
-    return [f for p in problems for f in ([p] if isinstance(p, Finding) else explain(p, machine))]
+    return [finding for problem in problems for finding in explain(problem, machine)]
 
 
 def best_build(
