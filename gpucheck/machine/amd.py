@@ -17,7 +17,7 @@ _AMD_VENDOR_ID = 0x1002
 
 def detect(host: Host) -> Detected:
     """The host's AMD GPUs as the ROCm runtime would see them, and its ROCm."""
-    rocm = _rocm_version(host)
+    rocm = rocm_version(host)
     nodes = _gpu_nodes(host)
     if not nodes:
         return Detected(_without_kfd(host), rocm=rocm)
@@ -130,6 +130,7 @@ def rocm_roots(host: Host) -> list[Path]:
     return [folder for root in roots for folder in (root, root / "core")]
 
 
-def _rocm_version(host: Host) -> str | None:
+def rocm_version(host: Host) -> str | None:
+    """The version of the system's ROCm, if it has one."""
     texts = (host.text(root / ".info/version") for root in rocm_roots(host))
     return next((match[0] for text in texts if (match := re.match(r"\d+\.\d+(\.\d+)?", text))), None)

@@ -87,6 +87,8 @@ def _detect_gpus(host: Host, given: GivenParts) -> Detected:
         from gpucheck.machine import nvidia
 
         of_nvidia = nvidia.detect(host)
+    if given.gpus is not None:  # The cards are replaced, so only the drivers matter.
+        return of_nvidia._replace(rocm=amd.rocm_version(host))
     of_amd = amd.detect(host)
     found = of_nvidia._replace(rocm=of_amd.rocm, remarks=of_nvidia.remarks + of_amd.remarks)
     if of_nvidia.gpus is None and not of_amd.gpus:

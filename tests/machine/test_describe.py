@@ -1,6 +1,8 @@
 """The options that replace parts of a machine, and what follows from them."""
 
 import gpucheck
+from gpucheck.machine.describe import describe
+from gpucheck.model.request import Request
 from tests.support.packages import LINUX, wheel
 
 
@@ -35,3 +37,8 @@ def test_options_replace_parts_and_nothing_of_the_host_leaks():
     }
     assert gpucheck.describe_machine().libraries
     assert gpucheck.describe_machine(gpu="T4").libraries is None
+
+
+def test_a_given_card_keeps_the_hosts_rocm(host):
+    (machine,) = describe(Request(gpu=("gfx1100",)), host({"opt/rocm/.info/version": "6.2.4-139"})).complete.result()
+    assert ([gpu.arch for gpu in machine.gpus], machine.rocm) == (["gfx1100"], "6.2.4")
