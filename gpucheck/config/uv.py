@@ -18,7 +18,11 @@ from gpucheck.net.settings import HttpSettings
 from gpucheck.net.urls import to_url
 from gpucheck.parsing import Table, as_list, as_text, as_texts, expecting
 
-_STRATEGIES = ("first-index", "unsafe-first-match", "unsafe-best-match")
+_CHOICES = {  # Each begins with uv's default.
+    "index-strategy": ("first-index", "unsafe-first-match", "unsafe-best-match"),
+    "resolution": ("highest", "lowest", "lowest-direct"),
+    "prerelease": ("if-necessary", "if-necessary-or-explicit", "explicit", "allow", "disallow"),
+}
 
 
 def load(project_folder: Path, *, is_project: bool, direct: Iterable[str]) -> Configuration:
@@ -53,21 +57,26 @@ def with_login(index: Table, folder: Path) -> str:
 
 def _with_single_values(sources: Sources, settings: Table, direct: Iterable[str]) -> Sources:
     """Apply the settings of which only the strongest layer's value counts."""
-    strategy = settings.get("index-strategy", _STRATEGIES[0])
-    if strategy not in _STRATEGIES:
-        raise InputError(f"uv's index-strategy is {strategy}; expected one of {', '.join(_STRATEGIES)}")
+    prerelease = _choice(settings, "prerelease")
     lowest = {"lowest": ALL_PACKAGES, "lowest-direct": PackageSet(frozenset(direct))}
     backend = settings.get("torch-backend")
     return sources._replace(
-        strategy=strategy,
-        lowest=lowest.get(str(settings.get("resolution")), PackageSet()),
+        strategy=_choice(settings, "index-strategy"),
+        lowest=lowest.get(_choice(settings, "resolution"), PackageSet()),
         torch_backend=str(backend) if backend else None,
         no_index=settings.get("no-index") is True,
         no_deps=settings.get("no-deps") is True,
         require_hashes=settings.get("require-hashes") is True,
-        pre=PackageSet(is_all=settings.get("prerelease") == "allow"),
-        only_final=PackageSet(is_all=settings.get("prerelease") == "disallow"),
+        pre=PackageSet(is_all=prerelease == "allow"),
+        only_final=PackageSet(is_all=prerelease == "disallow"),
     )
+
+
+def _choice(settings: Table, name: str) -> str:
+    value = str(settings.get(name, _CHOICES[name][0]))
+    if value not in _CHOICES[name]:
+        raise InputError(f"uv's {name} is {value}; expected one of {', '.join(_CHOICES[name])}")
+    return value
 
 
 def _http_settings(settings: Table) -> HttpSettings:

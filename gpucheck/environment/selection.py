@@ -79,5 +79,5 @@ def _pulled_in(names: Collection[str], packages: Sequence[Package]) -> set[str]:
 def _not_installed(named: Mapping[str, UserRequirement], packages: Sequence[Package]) -> Iterator[NotInstalled]:
     versions = {pypi_name(package.name): package.version for package in packages}
     for name, one in named.items():
-        if name not in versions or not one.requirement.specifier.contains(versions[name], prereleases=True):
+        if name not in versions or not one.admits(versions[name]):
             yield NotInstalled(package=name, requirement=str(one.requirement), location=one.location)

@@ -30,7 +30,7 @@ def changed(
     old = original.requirement
     new = Requirement(f"{name or old.name}{old.specifier if specifier is None else specifier}")
     new.extras, new.marker = set(old.extras if extras is None else extras), old.marker
-    return UserRequirement(new, original.location)
+    return UserRequirement(new, original.location, any_of=original.any_of if specifier is None else ())
 
 
 def texts(requirements: Iterable[UserRequirement]) -> list[str]:

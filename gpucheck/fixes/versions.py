@@ -110,7 +110,7 @@ def _moved(requirement: UserRequirement, moved: Mapping[str, str]) -> UserRequir
 
 def _was_dropped(case: Case, requirement: UserRequirement, versions: Mapping[str, str]) -> bool:
     version = versions.get(requirement.name)
-    is_met = version is not None and requirement.requirement.specifier.contains(version, prereleases=True)
+    is_met = version is not None and requirement.admits(version)
     return _is_pulled_runtime(case, requirement.name) and not is_met
 
 

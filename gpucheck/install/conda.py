@@ -24,7 +24,7 @@ def solve(step: CondaSolve, environment: Environment, context: RunContext, *, ex
 def sync(step: CondaLockSync, environment: Environment) -> Environment:
     """Return the environment with the conda records of a lock file."""
     machine = environment.machine
-    locked = [one for one in step.lock.select(machine).entries if one.package.ecosystem == "conda"]
+    locked = [one for one in step.lock.select(machine).packages if one.package.ecosystem == "conda"]
     install = _as_locked([one.package for one in locked], machine)
     install += Install(problems=tuple(_unmet_specs(environment, install.packages)))
     return with_locked(_after(install, environment, brings_python=True), locked, install)

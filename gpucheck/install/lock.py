@@ -21,7 +21,7 @@ def sync(step: LockSync, environment: Environment, context: RunContext) -> Envir
     machine = environment.machine
     indexes = context.indexes(step.sources, machine)
     selection = step.lock.select(machine)
-    selected = [locked for locked in selection.entries if locked.package.ecosystem == "pypi"]
+    selected = [locked for locked in selection.packages if locked.package.ecosystem == "pypi"]
     reader = CandidateReader(context.store, best_effort=False, no_deps=True)
     files = LockedFiles(indexes, FileSelector(machine, indexes.sources), reader)
     install = files.install(selected, has_edges=step.lock.has_edges)

@@ -10,7 +10,7 @@ from gpucheck.model.problems.base import Problem
 
 
 class Locked(NamedTuple):
-    """An entry of a lock file that its tool would install."""
+    """A package of a lock file that its tool would install."""
 
     package: Package
     files: tuple[Artifact, ...] | None = None  # None where the lock file names none
@@ -20,9 +20,9 @@ class Locked(NamedTuple):
 
 
 class Selection(NamedTuple):
-    """The entries of a lock file that apply on one machine."""
+    """The packages of a lock file that apply on one machine."""
 
-    entries: tuple[Locked, ...] = ()
+    packages: tuple[Locked, ...] = ()
     problems: tuple[Problem, ...] = ()
 
 

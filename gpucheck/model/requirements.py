@@ -5,8 +5,15 @@ from typing import NamedTuple
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from gpucheck.model.location import Location
+
+
+def admits(specifier: SpecifierSet, any_of: tuple[SpecifierSet, ...], version: Version | str) -> bool:
+    """Say whether a version meets a specifier and, if there are alternatives, one of them too."""
+    meets_one = not any_of or any(one.contains(version, prereleases=True) for one in any_of)
+    return meets_one and specifier.contains(version, prereleases=True)
 
 
 class UserRequirement(NamedTuple):
@@ -21,6 +28,9 @@ class UserRequirement(NamedTuple):
     @property
     def name(self) -> str:
         return canonicalize_name(self.requirement.name)
+
+    def admits(self, version: Version | str) -> bool:
+        return admits(self.requirement.specifier, self.any_of, version)
 
 
 class CondaRequirement(NamedTuple):

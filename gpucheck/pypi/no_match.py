@@ -33,6 +33,10 @@ def why_no_candidate(search: CandidateSearch, requirement: ResolverRequirement) 
         return NoMatch(_why_not_fixed(present, requirements))
     direct = next((one.artifact for one in requirements if one.artifact), None)
     project = Project(name, files=[direct]) if direct else search.project(name)
+    if requirement.any_of and not direct:
+        if refused := _why_no_alternative(requirement, project):
+            return NoMatch(refused)
+        specifier &= _without_gaps(requirement, project)
     if direct and not selector.mismatches(direct):
         artifact: Artifact | None = direct
     else:
@@ -40,6 +44,19 @@ def why_no_candidate(search: CandidateSearch, requirement: ResolverRequirement) 
     if artifact is None:
         return why_no_file(selector, project, SpecifierSet() if direct else specifier, hashes)
     return _why_not_read(selector, search.read(artifact, project), artifact, specifier)
+
+
+def _why_no_alternative(requirement: ResolverRequirement, project: Project) -> Failure | None:
+    if not project.versions or any(map(requirement.admits, project.versions)):
+        return None
+    newest = tuple(project.versions[:3])
+    return resolution.NoReleaseMatches(package=project.name, specifier=requirement.versions_text, newest=newest)
+
+
+def _without_gaps(requirement: ResolverRequirement, project: Project) -> SpecifierSet:
+    """Return a specifier that rules out the releases between a requirement's alternatives."""
+    spanned = requirement.specifier.filter(project.versions, prereleases=True)
+    return SpecifierSet(",".join(f"!={version}" for version in spanned if not requirement.admits(version)))
 
 
 def _why_not_fixed(present: Candidate, requirements: Sequence[ResolverRequirement]) -> Failure:

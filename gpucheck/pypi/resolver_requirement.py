@@ -7,10 +7,11 @@ from typing import NamedTuple
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
+from packaging.version import Version
 
 from gpucheck.model.artifact import Artifact
 from gpucheck.model.location import Location
-from gpucheck.model.requirements import UserRequirement
+from gpucheck.model.requirements import UserRequirement, admits
 from gpucheck.net.urls import shown
 from gpucheck.pypi.candidate import Candidate
 from gpucheck.pypi.direct_url import artifact_at
@@ -22,6 +23,7 @@ class ResolverRequirement:
 
     name: str
     specifier: SpecifierSet = field(default_factory=SpecifierSet)
+    any_of: tuple[SpecifierSet, ...] = ()  # Poetry's `||`, which `specifier` only spans
     extras: frozenset[str] = frozenset()
     url: str | None = None
     may_open_url: bool = True  # False where remote metadata names a file of this machine
@@ -41,10 +43,16 @@ class ResolverRequirement:
 
     @classmethod
     def of_user(cls, written: UserRequirement) -> "ResolverRequirement":
-        return replace(cls.of(written.requirement), hashes=written.hashes, location=written.location)
+        return replace(
+            cls.of(written.requirement), any_of=written.any_of, hashes=written.hashes, location=written.location
+        )
 
     def __str__(self) -> str:
-        return f"{self.name} @ {shown(self.url)}" if self.url else f"{self.name}{self.specifier}"
+        return f"{self.name} @ {shown(self.url)}" if self.url else f"{self.name}{self.versions_text}"
+
+    @property
+    def versions_text(self) -> str:
+        return " || ".join(map(str, self.any_of or [self.specifier]))
 
     @property
     def artifact(self) -> Artifact | None:
@@ -57,7 +65,10 @@ class ResolverRequirement:
         artifact = candidate.package.artifact
         if self.url and artifact and artifact.url != self.url.partition("#")[0]:
             return False
-        return candidate.version is None or self.specifier.contains(candidate.version, prereleases=True)
+        return candidate.version is None or self.admits(candidate.version)
+
+    def admits(self, version: Version) -> bool:
+        return admits(self.specifier, self.any_of, version)
 
 
 class Combined(NamedTuple):

@@ -67,19 +67,20 @@ def _freely_chosen_version(
     return package.artifact.name.version
 
 
-def _limits_on(name: str, search: CandidateSearch, packages: Iterable[Package]) -> list[SpecifierSet]:
-    """Return the specifiers on a name: the user's, the constraints, and those of the other packages."""
+def _limits_on(name: str, search: CandidateSearch, packages: Iterable[Package]) -> list[ResolverRequirement]:
+    """Return the requirements on a name: the user's, the constraints, and those of the other packages."""
     own = (*search.requirements.roots_named(name), *search.requirements.constraints_on(name))
     dependencies = (one for package in packages if package.ecosystem == "pypi" for one in package.requires)
-    return [one.specifier for one in own] + [SpecifierSet(one.specifier) for one in dependencies if one.name == name]
+    specifiers = (SpecifierSet(one.specifier) for one in dependencies if one.name == name)
+    return [*own, *(ResolverRequirement(name=name, specifier=specifier) for specifier in specifiers)]
 
 
-def _newer_release(project: Project, chosen: Version, limits: Sequence[SpecifierSet]) -> Version | None:
+def _newer_release(project: Project, chosen: Version, limits: Sequence[ResolverRequirement]) -> Version | None:
     """Return the newest final release past `chosen` that is not yanked and that all limits admit."""
     for version in project.versions:
         if version.base_version == chosen.base_version or version < chosen:
             break
-        is_admitted = not version.is_prerelease and all(limit.contains(version) for limit in limits)
+        is_admitted = not version.is_prerelease and all(limit.admits(version) for limit in limits)
         if is_admitted and any(artifact.yanked is None for artifact in project.files(version)):
             return version
     return None

@@ -114,3 +114,11 @@ def test_pips_date_limit_and_flags(dated, check, monkeypatch):
     assert check("app").outcome == (1, {"conflict"})
     monkeypatch.setenv("PIP_UPLOADED_PRIOR_TO", "last spring")
     assert "uploaded-prior-to is last spring" in check("app").err
+
+
+@pytest.mark.parametrize("setting", ["index-strategy", "resolution", "prerelease"])
+def test_a_value_that_uv_does_not_know_is_refused(check, write, setting):
+    write("uv.toml", f'{setting} = "Lowest"')
+    run = check("a", "--installer", "uv", "--offline")
+    assert run.exit == 2
+    assert f"uv's {setting} is Lowest; expected one of" in run.err

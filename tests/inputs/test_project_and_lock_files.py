@@ -273,7 +273,7 @@ def test_the_report_of_a_large_lock_fits_one_screen(command, write):
     [
         ("uv.lock", "version = 1\n[[package]\n", "uv.lock:2: not valid TOML"),
         ("uv.lock", "version = 9\n", "newer than gpucheck"),
-        ("uv.lock", uv_lock().replace('name = "torch"\nv', 'name = "other"\nv'), "torch is required and has no entry"),
+        ("uv.lock", uv_lock().replace('name = "torch"\nv', 'name = "other"\nv'), "torch is required and not listed"),
         ("pylock.toml", 'lock-version = "1.0"\n[[packages]]\nversion = "1"', "'name' is missing"),
         ("poetry.lock", "", "'metadata' is missing"),
         ("Pipfile.lock", '{"_meta": {}, "default": [1]}', "wrong type"),
@@ -283,6 +283,7 @@ def test_the_report_of_a_large_lock_fits_one_screen(command, write):
         ("environment.yml", "dependencies: " + "[" * 9999, "nest"),
         ("environment.yml", "dependencies:\n" + "- " * 9999, "nest"),
         ("environment.yml", ALIAS_BOMB, "wrong type"),
+        ("Pipfile", "", "it names no package"),
         ("setup.py", "print()", "runs no package code"),
     ],
 )

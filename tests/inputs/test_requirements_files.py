@@ -12,6 +12,8 @@ SAVED = {
     "utf-16-be": codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"),
     "utf-32": CLEAN.encode("utf-32"),
     "ansi": CLEAN.replace("why", "caf\xe9").encode("cp1252"),
+    "utf-16 without a mark": CLEAN.encode("utf-16-le"),
+    "a remark on encodings": f"# Video encoding: ffmpeg\n{CLEAN}".encode(),
     "old mac": CLEAN.replace("\n", "\r").rstrip().encode(),
     "shouting": CLEAN.replace("alpha", "ALPHA").replace("[x]", "[X]").encode(),
 }
@@ -30,6 +32,19 @@ def index(server):
 @pytest.mark.parametrize("content", SAVED.values(), ids=SAVED)
 def test_files_as_people_save_them(index, check, write, content):
     assert check(write("Requirements.TXT", content)).versions == {"alpha": "1.0", "beta-two": "1.0", "gamma": "1.0"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_path_outside_ascii_is_found(index, check, write, encoding):
+    write("données/base.txt", "gamma\n")
+    text = "# ~~~ <<<>>> === |||| $$$ ~~~\n" * 9 + "-r données/base.txt\n"
+    assert check(write("r.txt", text.encode(encoding))).versions == {"gamma": "1.0"}
+
+
+def test_one_folder_under_two_markers_counts_where_either_holds(index, check, write):
+    write("own/pyproject.toml", '[project]\nname = "own"\ndependencies = ["gamma"]\n')
+    file = write("r.txt", "./own ; sys_platform == 'win32'\n./own ; sys_platform == 'linux'\n")
+    assert check(file).versions == {"gamma": "1.0"}
 
 
 def test_includes_constraints_variables_and_standard_input(index, check, write, process, monkeypatch):

@@ -90,7 +90,7 @@ class _PylockFile:
         except PylockSelectError as error:
             raise InputError(f"{self._path}: {error}") from None
         if not selected:
-            return Selection(problems=tuple(self._why_nothing(machine)))
+            return Selection(problems=(self._why_nothing(machine),))
         return Selection(common.with_locked_versions(_locked(table, place) for table, place in selected))
 
     def _selected(
@@ -100,20 +100,22 @@ class _PylockFile:
         for package, _ in self._lock.select(environment=environment, tags=(), extras=extras, dependency_groups=groups):
             yield self._table_of[id(package)]
 
-    def _why_nothing(self, machine: Machine) -> Iterator[Problem]:
+    def _why_nothing(self, machine: Machine) -> Problem:
         """Either the packages are in parts that were not chosen, or the file was made for another system."""
+        extras, groups = self._parts_that_select(machine)
+        if not (extras or groups or self._environments):
+            conditions = list(dict.fromkeys(table["marker"] for table, _ in self._tables))
+            if problem := not_covered(self._path, conditions, machine):
+                return problem
+        return NothingSelected(path=self._path, extras=extras, groups=groups, location=Location(self._path))
+
+    def _parts_that_select(self, machine: Machine) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """Return the extras and the groups that would select a package: each alone, or else all together."""
         extras = tuple(extra for extra in self.extras if self._selects_any(machine, [extra], []))
         groups = tuple(group for group in self.groups if self._selects_any(machine, [], [group]))
         if not (extras or groups) and self._selects_any(machine, self.extras, self.groups):
-            extras, groups = self.extras, self.groups
-        if extras or groups or not self._tables:
-            yield NothingSelected(path=self._path, extras=extras, groups=groups, location=Location(self._path))
-            return
-        conditions = list(dict.fromkeys(table["marker"] for table, _ in self._tables))
-        if not self._environments and (problem := not_covered(self._path, conditions, machine)):
-            yield problem
-        else:
-            yield NothingSelected(path=self._path, location=Location(self._path))
+            return self.extras, self.groups
+        return extras, groups
 
     def _selects_any(self, machine: Machine, extras: Collection[str], groups: Collection[str]) -> bool:
         try:

@@ -58,7 +58,7 @@ class Graph:
         self.manifest: Table = document.get("manifest", {})  # holds the dependencies of a script or a bare workspace
         self.roots = self._own_projects([table for table, _ in located if _is_folder(table)])
         if not self.roots and not self.manifest.keys() & {"requirements", "dependency-groups"}:
-            raise ValueError("it has no entry for the project itself")
+            raise ValueError("it does not list the project itself")
 
     def _own_projects(self, folders: list[Table]) -> list[Table]:
         """Return the project beside the lock file, or else the members of the workspace."""
@@ -137,7 +137,7 @@ class Graph:
         stated = [key for key in ("version", "source") if key in edge]
         tables = [table for table in self._by_name[edge["name"]] if all(edge[key] == table.get(key) for key in stated)]
         if not tables:
-            raise ValueError(f"{edge['name']} is required and has no entry")
+            raise ValueError(f"{edge['name']} is required and not listed")
         if len(tables) == 1:
             return tables[0]
         return next((table for table in tables if any(map(holds, table.get("resolution-markers", ())))), tables[0])

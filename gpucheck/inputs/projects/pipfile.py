@@ -24,7 +24,8 @@ _MARKER_KEYS = (
 
 def read(file: InputFile, document: Table, context: ReadContext) -> Declared:
     with expecting(file.path, "Pipfile"):
-        return merged(_parts(file, document, context))
+        declared = merged(_parts(file, document, context))
+    return declared if declared.requirements else declared._replace(empty_files=(file.path,))
 
 
 def _parts(file: InputFile, document: Table, context: ReadContext) -> Iterator[Declared]:
