@@ -51,7 +51,7 @@ def test_a_channels_secrets_stay_out_of_output_and_cache(server, process, tmp_pa
 
 
 def test_a_damaged_cache_of_repodata_is_fetched_again(server, check, channel, tmp_path):
-    server.max_age = 600
+    server.max_age = 10**8
     arguments = ("-c", channel, "cupy", "--cache-dir", tmp_path / "c")
     assert check(*arguments).exit == check(*arguments, "--offline").exit == 0
     for path in (tmp_path / "c").rglob("*.json"):

@@ -194,7 +194,7 @@ def large(name="big-cu12", *, before=0, after=40):
 
 
 def test_a_large_remote_wheel_is_sampled_and_then_cached(server, check):
-    server.max_age = 600
+    server.max_age = 10**8
     server.add(large())
     finding = check("big-cu12", "--gpu", "V100").finding("gpu-arch")
     assert (finding["severity"], finding["evidence"]) == ("error", ["big/libk_cuda.so (a sample)"])
