@@ -106,3 +106,32 @@ def test_only_poetrys_files_import_poetry(index, write):
     files = [write("Pipfile", '[packages]\nlib = "*"'), write("pyproject.toml", '[project]\nname = "a"')]
     code = f"import gpucheck, sys; print(gpucheck.check(*{files}).exit_code, 'poetry.core' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["0", "False"]
+
+
+def test_poetrys_own_syntax(server, check, write):
+    server.add(*(wheel("a", v) for v in ("0.2.5", "0.3.0")), *(wheel("b", v) for v in ("1.2.9", "1.3")), wheel("c"))
+    text = """[tool.poetry.dependencies]
+python = "^3.10"
+a = "^0.2.1"
+b = {version = "~1.2", python = ">=3.11"}
+c = {version = "*", optional = true}
+[tool.poetry.extras]
+x = ["c"]
+"""
+    assert check(write("pyproject.toml", text)).versions == {"a": "0.2.5", "b": "1.2.9"}
+    assert set(check("pyproject.toml", "--extra", "x", "--python", "3.10").versions) == {"a", "c"}
+
+
+def test_poetrys_primary_source_and_a_pipfiles_folder(server, other_server, check, write):
+    other_server.add(wheel("a"))
+    source = f'[[tool.poetry.source]]\nname = "own"\nurl = "{other_server.index}"'
+    assert check(write("p/pyproject.toml", f'[tool.poetry.dependencies]\na = "*"\n{source}')).versions == {"a": "1.0"}
+    pipfile = f'[[source]]\nurl = "{other_server.index}"\n[packages]\np = {{path = "./p", editable = true}}'
+    assert check(write("Pipfile", pipfile)).versions == {"a": "1.0"}
+
+
+def test_poetrys_alternatives_and_a_pipfiles_marker_keys(server, check, write):
+    server.add(wheel("a", "1.5"), wheel("a", "3.0"), wheel("w", "1", "cp312-cp312-win_amd64"))
+    write("pyproject.toml", '[tool.poetry.dependencies]\npython = "~3.8 || 3.9.*"\na = "^1.0 || ^2.0"\n')
+    assert (check(".", python="3.9").versions, check(".").codes()) == ({"a": "1.5"}, {"python-version"})
+    assert check(write("Pipfile", '[packages]\na = "*"\nw = {sys_platform = "== \'win32\'"}\n')).exit == 0

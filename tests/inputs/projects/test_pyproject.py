@@ -34,3 +34,23 @@ def test_local_projects_can_require_each_other(server, check, write):
     write("one/pyproject.toml", '[tool.poetry]\nname = "one"\ndependencies.two = {path = "../two"}\n')
     write("two/pyproject.toml", '[tool.poetry]\nname = "two"\ndependencies = {a = "*", one = {path = "../one"}}\n')
     assert check("./one").versions == {"a": "1.0"}
+
+
+def test_a_folder_whose_pyproject_only_configures_tools(server, check, write):
+    server.add(wheel("a"))
+    write("pyproject.toml", "[tool.ruff]\n")
+    write("requirements.txt", "a\n")
+    assert check(".").versions == {"a": "1.0"}
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        '[tool.poetry]\ndependencies.a = {source = "o"}\nsource = [{name = "o", url = "%s", priority = "explicit"}]',
+        '[[tool.pdm.source]]\nname = "o"\nurl = "%s"',
+    ],
+)
+def test_poetrys_and_pdms_sources_beside_a_project_table(server, other_server, check, write, table):
+    other_server.add(wheel("a"))
+    write("pyproject.toml", f'[project]\nname = "p"\ndependencies = ["a"]\n{table % other_server.index}\n')
+    assert check(".").versions == {"a": "1.0"}
