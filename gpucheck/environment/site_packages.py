@@ -108,7 +108,8 @@ class SitePackages:
 
 
 def _with_requirements(candidate: Candidate, extras: Collection[str], markers: Markers) -> Package:
-    return replace(candidate.package_with(extras, markers), offers=metadata.offers(candidate.requirements, markers))
+    declared = metadata.active(candidate.requires, extras, markers)
+    return replace(candidate.package_with(declared), offers=metadata.offers(candidate.requires, markers))
 
 
 def _metadata_folders(sites: Sequence[Path]) -> Iterator[Path]:

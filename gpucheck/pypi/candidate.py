@@ -1,6 +1,6 @@
 """A release that the resolver may choose: a file of an index, an installed or locked package, or a local project."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,12 +8,11 @@ from packaging.requirements import Requirement
 from packaging.version import Version
 
 from gpucheck.model.artifact import Artifact
-from gpucheck.model.markers import Markers
 from gpucheck.model.package import Package
 from gpucheck.model.problems.base import Problem
 from gpucheck.model.requirements import LocalProject
 from gpucheck.pypi.filenames import parse_version
-from gpucheck.pypi.metadata import Metadata, applying, as_dependency, extras_named_by, is_valid, requirement
+from gpucheck.pypi.metadata import Metadata, as_dependency, extras_named_by, is_valid
 
 Veto = Callable[[Package], bool]  # Only a search for a fix refuses files; an installer is blind to the GPU.
 
@@ -34,13 +33,16 @@ class Candidate:
         return self.is_locked or self.package.is_project
 
     @cached_property
-    def requirements(self) -> tuple[Requirement, ...]:
+    def requires(self) -> tuple[str, ...]:
         """Its valid requirements, for every extra and machine."""
-        return tuple(requirement(text) for text in self.metadata.requires or () if is_valid(text))
+        texts = self.metadata.requires or ()
+        return texts if self.invalid_requirement is None else tuple(filter(is_valid, texts))
 
     @cached_property
     def invalid_requirement(self) -> str | None:
         """The first of its requirements that cannot be parsed."""
+        if self.metadata.is_known_valid:
+            return None
         return next((text for text in self.metadata.requires or () if not is_valid(text)), None)
 
     @cached_property
@@ -62,18 +64,19 @@ class Candidate:
         artifact, python = self.package.artifact, self.metadata.requires_python
         return replace(artifact, requires_python=python) if artifact and python else artifact
 
-    def package_with(self, extras: Collection[str], markers: Markers) -> Package:
-        """Return its package, with the requirements that apply on a machine with these extras."""
+    def package_with(self, requirements: Iterable[Requirement]) -> Package:
+        """Return its package, with those of its requirements that apply."""
         if self.metadata.requires is None:
             return self.package  # A lock file or a conda record has brought its own.
-        return replace(self.package, requires=tuple(map(as_dependency, applying(self.requirements, extras, markers))))
+        return replace(self.package, requires=tuple(map(as_dependency, requirements)))
 
     def unknown_extras(self, asked: frozenset[str]) -> frozenset[str]:
         """Return those of the extras that it surely lacks."""
         # PyPI's JSON, which leaves the metadata without a name, does not list the extras that have no requirements.
         if not self.metadata.name or self.metadata.requires is None:
             return frozenset()
-        return (asked - self.metadata.extra_names).difference(*map(extras_named_by, self.requirements))
+        undeclared = asked - self.metadata.extra_names
+        return undeclared.difference(*map(extras_named_by, self.requires)) if undeclared else undeclared
 
 
 def _public(version: Version | None) -> str | None:

@@ -90,7 +90,8 @@ class CandidateSearch:
         if requires is None:
             return candidate
         problems = tuple(problem for problem in candidate.problems if not isinstance(problem, DependenciesUnknown))
-        return replace(candidate, metadata=candidate.metadata._replace(requires=requires), problems=problems)
+        metadata = candidate.metadata._replace(requires=requires, is_known_valid=False)
+        return replace(candidate, metadata=metadata, problems=problems)
 
     def _is_vetoed(self, candidate: Candidate) -> bool:
         return bool(self._veto and candidate.version and self._veto(self.requirements.package(candidate)))

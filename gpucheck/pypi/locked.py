@@ -18,6 +18,7 @@ from gpucheck.model.problems.base import FetchFailed, Problem
 from gpucheck.model.problems.pypi import LockedFileMissing, LockedSourceNotBuilt
 from gpucheck.net.urls import shown, to_path
 from gpucheck.parsing import expecting
+from gpucheck.pypi import metadata
 from gpucheck.pypi.candidate_reader import CandidateReader, problems_of_choosing
 from gpucheck.pypi.file_selection import FileSelector
 from gpucheck.pypi.index import Indexes
@@ -85,7 +86,8 @@ class LockedFiles:
             return package, self._reader.read(artifact, project).problems
         if not has_edges and _may_use_gpu(package, artifact):
             # Where the lock file does not say what a GPU package requires, its own metadata shows its CUDA.
-            package = replace(package, requires=self._reader.read(artifact).package_with((), self._markers).requires)
+            declared = metadata.active(self._reader.read(artifact).requires, (), self._markers)
+            package = replace(package, requires=tuple(map(metadata.as_dependency, declared)))
         return package, list(problems_of_choosing(artifact))
 
     def _with_address(self, artifact: Artifact, index: str | None) -> Artifact:

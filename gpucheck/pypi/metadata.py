@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from packaging.markers import Marker
 from packaging.requirements import Requirement
@@ -16,6 +16,8 @@ from gpucheck.text import clip
 
 MAX_METADATA_BYTES = 10 * 10**6
 MAX_REQUIREMENTS = 10_000
+_PARENTHESES = re.compile(r"\([^()]*\)")
+_ENDS_IN_AND_EXTRA = re.compile(r""";(?:(?!\bor\b)[^()])*?\bextra *== *['"]([\w.-]+)['"] *$""")
 
 
 class Metadata(NamedTuple):
@@ -28,6 +30,7 @@ class Metadata(NamedTuple):
     summary: str = ""
     classifiers: tuple[str, ...] = ()
     extras: tuple[str, ...] = ()
+    is_known_valid: bool = False  # `packaging` has parsed each of `requires`, in this run or an earlier one
 
     @property
     def extra_names(self) -> frozenset[str]:
@@ -63,9 +66,15 @@ def parse(text: str, origin: str) -> Metadata:
     )
 
 
+def validated(found: Metadata) -> Metadata:
+    """Parse every requirement before the metadata is cached, so that later runs need only parse those that apply."""
+    return found._replace(is_known_valid=all(map(is_valid, found.requires or ())))
+
+
 def restored(stored: Iterable[object]) -> Metadata:
     """Return the metadata that the cache holds as JSON."""
-    return Metadata._make(tuple(field) if isinstance(field, list) else field for field in stored)
+    fields: list[Any] = [tuple(field) if isinstance(field, list) else field for field in stored]
+    return Metadata(*fields)
 
 
 def egg_requirements(text: str) -> Iterator[str]:
@@ -107,29 +116,37 @@ def is_valid(text: str) -> bool:
     return True
 
 
-def applying(requirements: Iterable[Requirement], extras: Collection[str], markers: Markers) -> list[Requirement]:
-    """Return the requirements that apply on a machine, with these extras."""
-    return [one for one in requirements if any(markers.holds(one.marker, extra) for extra in ("", *extras))]
-
-
 def active(requires: Iterable[str], extras: Collection[str], markers: Markers) -> list[Requirement]:
-    """As `applying`, for the texts of a lock file. Raises ValueError for a malformed one."""
-    return applying(map(requirement, requires), extras, markers)
+    """Return the requirements that apply on a machine, with these extras. Raises ValueError for a malformed one."""
+    return [
+        requirement(text)
+        for text in requires
+        if any(markers.holds(requirement(text).marker, extra) for extra in _extras_to_try(text, extras))
+    ]
 
 
-def extras_named_by(parsed: Requirement) -> list[str]:
+def _extras_to_try(text: str, extras: Collection[str]) -> Collection[str]:
+    """Return those of the extras, or "" for none, with which a requirement could apply."""
+    # Most requirements belong to an extra that nobody asked for. Parsing and evaluating them all would add
+    # 11% to the instructions of a warm run for torch, and 8% for transformers alone.
+    if only_for := _ENDS_IN_AND_EXTRA.search(_PARENTHESES.sub("", text)):
+        return {canonicalize_name(only_for[1])}.intersection(extras)
+    return ("", *extras)
+
+
+def extras_named_by(text: str) -> list[str]:
     """Return the extras in a requirement's marker. `packaging` shows a marker's parts only in its normal spelling."""
-    return re.findall(r'\bextra == "([^"]+)"', str(parsed.marker))
+    return re.findall(r'\bextra == "([^"]+)"', str(requirement(text).marker))
 
 
-def offers(requirements: Iterable[Requirement], markers: Markers) -> dict[str, tuple[Dependency, ...]]:
+def offers(requires: Iterable[str], markers: Markers) -> dict[str, tuple[Dependency, ...]]:
     """Return the NVIDIA runtime wheels that each extra would add."""
     found: dict[str, tuple[Dependency, ...]] = {}
-    for one in requirements:
-        if one.name.startswith(("nvidia", "cu")):
-            for extra in map(canonicalize_name, extras_named_by(one)):
-                if markers.holds(one.marker, extra):
-                    found[extra] = (*found.get(extra, ()), as_dependency(one))
+    for text in requires:
+        if text.startswith(("nvidia", "cu")):
+            for extra in map(canonicalize_name, extras_named_by(text)):
+                if markers.holds(requirement(text).marker, extra):
+                    found[extra] = (*found.get(extra, ()), as_dependency(requirement(text)))
     return found
 
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from packaging.requirements import Requirement
+
 from gpucheck.model.markers import Markers
 from gpucheck.model.package import Package
 from gpucheck.model.plan import PipInstall
@@ -27,7 +29,7 @@ class StepRequirements:
         written += [one for one in step.requirements if one.of_folder and not self.no_deps]
         self.roots = [root for one in self._applying(written) for root in self._in_place_of(one)]
         self._roots = _by_name(self.roots)
-        self._dependencies: dict[tuple[Candidate, frozenset[str]], list[ResolverRequirement]] = {}
+        self._declared: dict[tuple[Candidate, frozenset[str]], list[Requirement]] = {}
 
     def roots_named(self, name: str) -> Sequence[ResolverRequirement]:
         """Return the user's own requirements on a name."""
@@ -40,23 +42,22 @@ class StepRequirements:
         """Return what has to be installed with a candidate that has these extras."""
         if self.no_deps:
             return []
-        if (candidate, extras) not in self._dependencies:
-            declared = metadata.applying(candidate.requirements, extras, self._markers)
-            self._dependencies[candidate, extras] = [
-                dependency
-                for one in map(ResolverRequirement.of, declared)
-                for dependency in self._in_place_of(_required_by(candidate, one))
-            ]
-        return self._dependencies[candidate, extras]
+        declared = map(ResolverRequirement.of, self._declared_by(candidate, extras))
+        return [dependency for one in declared for dependency in self._in_place_of(_required_by(candidate, one))]
 
     def package(self, candidate: Candidate, extras: frozenset[str] = frozenset()) -> Package:
         """Return a candidate as the install would hold it, with its extras and what it requires and offers."""
         if candidate.package.artifact and candidate.has_invalid_metadata:
             return replace(candidate.package, extras=extras)
-        package = replace(candidate.package_with(extras, self._markers), extras=extras)
-        if not candidate.requirements or package.is_runtime:
+        package = replace(candidate.package_with(self._declared_by(candidate, extras)), extras=extras)
+        if not candidate.requires or package.is_runtime:
             return package
-        return replace(package, offers=metadata.offers(candidate.requirements, self._markers))
+        return replace(package, offers=metadata.offers(candidate.requires, self._markers))
+
+    def _declared_by(self, candidate: Candidate, extras: frozenset[str]) -> list[Requirement]:
+        if (candidate, extras) not in self._declared:
+            self._declared[candidate, extras] = metadata.active(candidate.requires, extras, self._markers)
+        return self._declared[candidate, extras]
 
     def _applying(self, written: Iterable[UserRequirement]) -> list[ResolverRequirement]:
         return [ResolverRequirement.of_user(one) for one in written if self._markers.holds(one.requirement.marker)]

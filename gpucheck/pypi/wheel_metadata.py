@@ -18,7 +18,8 @@ def of_file(store: Store, artifact: Artifact) -> Metadata:
     """Return a file's metadata, from the cache if it is there. Raises FetchError."""
 
     def fetch() -> Metadata:
-        return _from_sidecar(store, artifact) or _from_archive(store.zip(artifact, or_download=True), artifact)
+        found = _from_sidecar(store, artifact) or _from_archive(store.zip(artifact, or_download=True), artifact)
+        return metadata.validated(found)
 
     return metadata.restored(store.remembered("metadata", artifact, fetch))
 

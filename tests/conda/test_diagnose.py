@@ -44,3 +44,12 @@ def test_the_solvers_account_is_for_verbose_output(process, channel):
 def test_a_python_spec_that_a_package_has_no_build_for(channel, check):
     run = check("python=3.10", "cupy", "-c", channel, python=None)
     assert (run.outcome, run.finding("python-version")["package"]) == ((1, {"python-version"}), "cupy")
+
+
+def test_the_solvers_account_names_the_cause(server, check):
+    records = [record("x", "1"), record("x", "2"), record("one", depends=["x 1"]), record("two", depends=["x 2"])]
+    records += [record("both", depends=["one", "two"]), record("for-windows", depends=["__win"]), record("aside")]
+    channel = ("-c", server.channel("ch", records), "--no-fixes")
+    assert check("for-windows", *channel).finding("os")["message"] == "It is not for this OS: it needs __win."
+    assert check("both", *channel).finding("conflict")["message"].startswith("Its own dependencies conflict.")
+    assert check("aside", "one", "two", *channel).finding("conflict")["message"].startswith("one and two cannot be")

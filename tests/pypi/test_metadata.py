@@ -1,4 +1,4 @@
-"""Metadata with an invalid requirement is treated as the real pip treats it."""
+"""Requirements in metadata, with the real pip and `packaging` as the references."""
 
 import io
 import json
@@ -8,7 +8,14 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from packaging.requirements import Requirement
 
+from gpucheck.machine import values
+from gpucheck.model.machine import Machine
+from gpucheck.model.markers import Markers
+from gpucheck.pypi import metadata
 from tests.support.packages import save, sdist, wheel
 
 UNBALANCED = 'b; python_version >= "3") or (os_name == "nt" and extra == "x"'
@@ -78,3 +85,22 @@ def test_pip_stops_at_an_installed_package_that_it_would_keep(server, check):
         assert run.outcome == ((4, {"unreadable"}) if stops else (0, set()))
     as_it_is = check("--installed", "a[x]", "--python", "env", local=True)
     assert (as_it_is.exit, as_it_is.codes("warning")) == (0, {"unreadable"})
+
+
+COMPARISONS = st.sampled_from(
+    ['extra == "x"', "extra=='Y_z'", 'extra != "x"', '"x" == extra', 'os_name == "posix"', 'os_name == "nt"']
+)
+MARKERS = st.recursive(
+    COMPARISONS,
+    lambda inner: st.builds(str.format, st.sampled_from(["{} and {}", "{} or {}", "({} or {})", "({})"]), inner, inner),
+    max_leaves=6,
+)
+
+
+@given(MARKERS, st.sets(st.sampled_from(["x", "y-z", "other"])))
+def test_skipping_unasked_extras_never_changes_what_applies(marker, extras):
+    platform = values.platform("manylinux_2_35_x86_64")
+    markers = Markers(Machine(python=values.python("3.12", platform), platform=platform))
+    parsed = Requirement(f"a; {marker}")
+    applies = any(parsed.marker.evaluate({"os_name": "posix", "extra": extra}) for extra in ("", *extras))
+    assert metadata.active([f"a; {marker}"], extras, markers) == ([parsed] if applies else [])

@@ -29,4 +29,5 @@ def test_no_finding_is_made_outside_the_rules():
 def test_every_problem_has_its_wording():
     for module in pkgutil.iter_modules(problems.__path__):
         import_module(f"{problems.__name__}.{module.name}")
+        import_module(f"gpucheck.rules.problems.{module.name}")  # where `explain` would look
     assert [kind for kind in kinds_of(Problem) if explain.dispatch(kind) is explain.dispatch(Problem)] == []

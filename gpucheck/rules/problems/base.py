@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import singledispatch
+from importlib import import_module
 
 from gpucheck.model.finding import Code, Finding, Severity
 from gpucheck.model.machine import Machine
@@ -12,7 +13,13 @@ from gpucheck.model.problems.base import FetchFailed, Problem
 @singledispatch
 def explain(problem: Problem, machine: Machine) -> Iterable[Finding]:
     """Return the findings for a problem. Each kind of problem registers its own wording."""
-    raise NotImplementedError(f"{type(problem).__name__} has no wording")
+    # A module of wordings is imported when one of its problems is first met. All of them would take 40 ms.
+    kind = type(problem)
+    import_module(f"{__package__}.{kind.__module__.rpartition('.')[2]}")
+    wording = explain.dispatch(kind)
+    if wording is explain.dispatch(object):
+        raise NotImplementedError(f"{kind.__name__} has no wording")
+    return wording(problem, machine)
 
 
 def error(problem: Problem, code: Code, message: str, *evidence: str) -> Finding:
