@@ -10,8 +10,8 @@ from zlib import crc32
 # A mangled name in one of torch's namespaces (or its vtable, type or guard), or one of its C functions.
 _TORCH_SYMBOL = (
     r"_Z(?:T[VISTHW]|GV|Th\w+?_|Tv\w+?_\w+?_)?Z?N[KVRO]*(?:3c10|2at|5torch|6caffe2|4c10d)"
-    r"|(?:_Z(?:T[VIS])?\d+)?(?:THP|THCP)|aoti_torch_"
-    r"|torch_(?:library_impl|call_dispatcher|parallel_for|(?:get|set|new|delete|list|string|from|c10|cuda)_)"
+    r"|_ZN8pybind116detail11type_casterIN(?:3c10|2at)"
+    r"|(?:_Z(?:T[VIS])?\d+)?(?:THP|THCP)|(?:aoti_|FLAGS_)?torch_"
 )
 
 
