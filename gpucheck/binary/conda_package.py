@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from gpucheck.binary import library, naming, tars
@@ -39,7 +38,7 @@ def _library(member: tars.TarMember) -> Library:
     if not member.size:  # A link, which stands for a library that is listed too.
         return Library(path=member.path, size=0, complete=not naming.is_vendor(member.path))
     if naming.is_vendor(member.path):
-        return replace(library.linkage_from_stream(member.path, member.size, member.chunks), registers_code=False)
+        return library.linkage_from_stream(member.path, member.size, member.chunks)
     return library.from_stream(member.path, member.size, member.chunks)
 
 

@@ -23,23 +23,22 @@ from gpucheck.data.libraries import belongs
 
 _TEXT = re.compile(rb"[\0\x20-\xff]*+")
 _STRINGS_START = re.compile(rb"\0[\x20-\x7e]+\0?[\x20-\x7e]")
+# The first entry of each table of versions.
 _DEFINITIONS = rb"\x01\0\x01\0\x01\0\x01\0.{4}[\x14\x28]\0\0\0"
-_NEEDS = rb"\x01\0[^\0]\0.{4}[\0\x10\x20\x30\x40\x50\x60\x70\x80\x90\xa0\xb0\xc0\xd0\xe0\xf0][\0-\x0f]\0\0"
+_SHORT_STEP = rb"[\0\x10\x20\x30\x40\x50\x60\x70\x80\x90\xa0\xb0\xc0\xd0\xe0\xf0][\0-\x0f]\0\0"  # a few entries on
+_NEEDS = rb"\x01\0[^\0]\0.{4}(?!\0\0)" + _SHORT_STEP * 2
 _VERSION_TABLE = re.compile(rb"(?=(%b)|%b)" % (_DEFINITIONS, _NEEDS), re.DOTALL)
 _LIBRARY_NAME = re.compile(r"[^:]+\.so(\.[\w.+-]+)?")
 _RUN_PATH = re.compile(r":*(/|\$\{?ORIGIN|\.\.?/).*|.+:[/$].+")
 _MAX_NAMES = 200_000  # Go puts a slash in every symbol.
 
 
-class Head(NamedTuple):
-    tables: Tables
-    end: int  # of the last table
-
-
 class Names(NamedTuple):
+    """What the dynamic table would name."""
+
     soname: str | None
     needed: tuple[str, ...]
-    run_path: tuple[str, ...]
+    rpath: tuple[str, ...]
 
 
 class _Versions(NamedTuple):
@@ -51,7 +50,7 @@ class _Versions(NamedTuple):
     needs: int | None
 
 
-def locate(elf: Elf) -> Head | None:
+def locate(elf: Elf) -> Tables | None:
     """The tables at the start of the file. Raises Missing until enough of it has come."""
     # What patchelf leaves at the start may be a stale copy.
     if not elf.is_64_bit or elf.order != "<" or elf.appended():
@@ -62,7 +61,7 @@ def locate(elf: Elf) -> Head | None:
         return None  # A wrong guess, more likely than a damaged file.
 
 
-def _locate(elf: Elf) -> Head | None:
+def _locate(elf: Elf) -> Tables | None:
     start = elf.headers_end
     for note in elf.notes():
         if note.start <= _aligned(start, 8):
@@ -86,7 +85,7 @@ def _locate(elf: Elf) -> Head | None:
     for versions in candidates:
         tables = Tables(strings, start, count, None, versions.definitions, versions.needs)
         if _names_match_hashes(elf, tables) and (at := _symbol_versions(elf, tables, start, versions.start)):
-            return Head(tables._replace(symbol_versions=at), max(strings_end, versions.end))
+            return tables._replace(symbol_versions=at)
     return None
 
 
@@ -97,16 +96,22 @@ def _aligned(position: int, alignment: int) -> int:
 def _past_hashes(elf: Elf, at: int, alignment: int = 8) -> int:
     """Where the next table starts that is no hash table."""
     for _ in range(2):
-        start = _aligned(at, 8)
-        buckets, symbols, bloom_words, shift = elf.unpack("4I", start)
-        if buckets and bloom_words.bit_count() == 1 and 5 <= shift < 32:
-            at = elf_symbols.gnu_hash_extent(elf, start)[1]
+        if _is_gnu_hash(elf, _aligned(at, 8)):
+            at = elf_symbols.gnu_hash_extent(elf, _aligned(at, 8))[1]
             continue
         start = _aligned(at, alignment)
         buckets, symbols = elf.unpack("2I", start)
         if 0 < buckets <= 4 * symbols < 1 << 24:
             at = start + 4 * (2 + buckets + symbols)
     return _aligned(at, alignment)
+
+
+def _is_gnu_hash(elf: Elf, at: int) -> bool:
+    count, first, bloom_words, shift = elf.unpack("4I", at)
+    if not (count and bloom_words.bit_count() == 1 and 5 <= shift < 32):
+        return False
+    buckets = elf_symbols.numbers(elf, "I", elf.source.read(at + 16 + 8 * bloom_words, 4 * count))
+    return next(filter(None, buckets), first) == first
 
 
 def _versions_after(elf: Elf, strings_end: int, count: int) -> Iterator[_Versions]:
@@ -162,7 +167,7 @@ def _symbol_versions(elf: Elf, tables: Tables, symbols_start: int, stop: int) ->
         if versions[0] or any(versions[tables.symbol_count :]):
             continue
         of_undefined = set(compress(versions, map(not_, symbols.sections)))
-        of_exported = set(compress(versions, map(min, symbols.sections, symbols.bindings)))
+        of_exported = set(compress(versions, symbols.exported()))
         if of_undefined <= needed and of_exported <= defined:
             fitting.append(start)
     return fitting[0] if len(fitting) == 1 else None
@@ -174,10 +179,10 @@ def names(elf: Elf, tables: Tables, basename: str) -> Names | None:
     libraries = [text for text in texts if _LIBRARY_NAME.fullmatch(text)]
     run_paths = [text for text in texts if text not in libraries and _RUN_PATH.fullmatch(text)]
     certain = [tables.strings.text(need.file) for need in elf_symbols.needs(elf, tables.needs)]
-    soname = _soname(elf, tables, [name for name in libraries if name not in certain], basename)
+    uncertain = [name for name in libraries if name not in certain and not _is_well_known(name, basename)]
+    soname = _soname(elf, tables, uncertain, basename)
     # Linkers write the soname last, so an unknown name there may be that as well as a needed library.
-    is_unclear = soname is None and any(name not in certain and not belongs(name, "base") for name in libraries[-1:])
-    if is_unclear or len(run_paths) > 1:
+    if (soname is None and uncertain and uncertain[-1] == libraries[-1]) or len(run_paths) > 1:
         return None
     # auditwheel removes libpython from the dynamic table, and its name stays behind.
     needed = [name for name in libraries if name != soname and not name.startswith("libpython")]
@@ -199,7 +204,7 @@ def _other_strings(elf: Elf, tables: Tables) -> list[str]:
 def _soname(elf: Elf, tables: Tables, candidates: list[str], basename: str) -> str | None:
     """The first version that a library defines is its own name. Failing that, the file's name has to tell."""
     if base := next(elf_symbols.definitions(elf, tables.definitions), None):
-        return tables.strings.text(base.name)
+        return tables.strings.text(base.name).rpartition("/")[2]  # Without a soname, gold gives the path.
     return next((name for name in candidates if _is_named(basename, name)), None)
 
 
@@ -213,6 +218,13 @@ def _starts_of(strings: Strings, part: bytes) -> Iterator[int]:
         yield strings.buffer.rfind(b"\0", strings.start, strings.start + found) + 1 - strings.start
         at = end
     raise Damaged("too many of its names look like files")
+
+
+def _is_well_known(name: str, basename: str) -> bool:
+    """Whether it is some other library that many need."""
+    if _is_named(basename, name):
+        return False
+    return belongs(name, "base", "driver", "cuda", "rocm") or name.startswith(("libtorch.", "libtorch_", "libc10"))
 
 
 def _is_named(basename: str, soname: str) -> bool:

@@ -5,7 +5,7 @@ import sys
 from array import array
 from collections.abc import Iterator
 from itertools import compress
-from operator import not_
+from operator import mul, not_
 from typing import NamedTuple
 from zlib import crc32
 
@@ -17,7 +17,7 @@ SYMBOL_SIZE = 24  # in a 64-bit file
 HIDDEN = 0x8000  # in a symbol's version: it is not the default one
 _FIRST_VERSION = 2  # 0 and 1 mean that a symbol has none
 _WEAK_VERSION = 2
-_LOCAL, _GLOBAL = 0, 1
+_GLOBAL = 1  # A binding: 0 is local and 2 weak.
 _BINDING = bytes(info >> 4 for info in range(256))
 _RUNTIME_VERSIONS = ("GLIBC_", "GLIBCXX_", "CXXABI_", "GCC_")
 # An empty entry, the local symbols, then the others: each with a known type, and a value and size that fit in memory.
@@ -147,28 +147,38 @@ class Symbols:
         text = self._tables.strings.text
         needed = {need.number: (text(need.name), text(need.file)) for need in needs(self._elf, self._tables.needs)}
         of_runtimes = {number for number, (version, _) in needed.items() if version.startswith(_RUNTIME_VERSIONS)}
-        found = []
-        for index in compress(range(len(self.names)), map(not_, self.sections)):
-            version = self.versions[index] & ~HIDDEN
-            if self.bindings[index] == _GLOBAL and version not in of_runtimes:
-                name = text(self.names[index])
-                if not name.startswith(("Py", "_Py")):
-                    found.append(Symbol(name, *needed.get(version, ())))
-        return tuple(found)
+        undefined = [
+            (name, needed.get(version & ~HIDDEN, (None, None)))
+            for name, binding, version in compress(self._rows(self._last_undefined() + 1), map(not_, self.sections))
+            if binding == _GLOBAL and version & ~HIDDEN not in of_runtimes
+        ]
+        names = self._tables.strings.each([name for name, _ in undefined])
+        return tuple(
+            Symbol(name.decode(errors="replace"), version, file)
+            for name, (_, (version, file)) in zip(names, undefined, strict=True)
+            if not name.startswith((b"Py", b"_Py"))
+        )
 
     def exports(self) -> bytes:
         """The hashes that `Exports` holds."""
-        buffer, base, stop = self._tables.strings
+        is_exported = self.exported()
+        hashes = map(crc32, self._tables.strings.each(list(compress(self.names, is_exported))))
         suffixes = self._suffixes()
-        hashes = []
-        rows = zip(self.names, self.bindings, self.versions, strict=True)
-        for name, binding, version in compress(rows, self.sections):
-            if binding != _LOCAL:
-                end = buffer.find(b"\0", base + name, stop)
-                plain = crc32(buffer[base + name : max(end, 0)])
-                for suffix in suffixes.get(version, (b"",)):
-                    hashes.append(crc32(suffix, plain))
-        return pack_hashes(hashes)
+        if not suffixes:
+            return pack_hashes(hashes)
+        versioned = zip(hashes, compress(self.versions, is_exported), strict=True)
+        return pack_hashes(crc32(end, plain) for plain, version in versioned for end in suffixes.get(version, (b"",)))
+
+    def exported(self) -> list[int]:
+        """For each symbol, a number that is 0 unless it is defined and not local."""
+        return list(map(mul, self.sections, self.bindings))
+
+    def _rows(self, count: int) -> Iterator[tuple[int, int, int]]:
+        return zip(self.names[:count], self.bindings, self.versions, strict=False)
+
+    def _last_undefined(self) -> int:
+        """Its index, or a little more. Undefined symbols mostly come first."""
+        return self.sections.tobytes().rfind(b"\0\0") // 2 + 1
 
     def _suffixes(self) -> dict[int, tuple[bytes, ...]]:
         """What follows a name in its hashes, by the symbol's version."""

@@ -30,8 +30,9 @@ def read(root: str, paths: Sequence[str], *, is_runtime: bool, with_dlls: bool, 
         found = list(map(records.library_from_json, json.loads(stored.body)))
     else:
         found = _read_files(root, list(stamps), is_runtime=is_runtime, with_dlls=with_dlls)
-        if len(found) == len(stamps):
-            cache.put("installed", key, {}, json.dumps(list(map(records.library_to_json, found))).encode())
+        if cache.folder and len(found) == len(stamps):
+            facts = [records.library_to_json(entry, with_exports=False) for entry in found]
+            cache.put("installed", key, {}, json.dumps(facts).encode())
     libraries = (_in_place(entry, Path(root, entry.path), stamps[entry.path], cache) for entry in found)
     return Contents(libraries=tuple(libraries), inspected=not is_runtime)
 
@@ -46,7 +47,6 @@ def _stamp(file: Path) -> str | None:
 
 
 def _read_files(root: str, paths: Sequence[str], *, is_runtime: bool, with_dlls: bool) -> list[Library]:
-    """Without their exports."""
     from gpucheck.binary import library
 
     found = []
@@ -54,8 +54,7 @@ def _read_files(root: str, paths: Sequence[str], *, is_runtime: bool, with_dlls:
         file = Path(root, path)
         with_code = not (is_runtime or naming.is_vendor(path)) and (".so" in file.name or with_dlls)
         with suppress(OSError, ValueError):
-            entry = library.from_disk(path, file, with_code=with_code)
-            found.append(replace(entry, exports=None, registers_code=entry.registers_code and with_code))
+            found.append(library.from_disk(path, file, with_code=with_code))
     return found
 
 

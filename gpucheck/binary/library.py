@@ -10,11 +10,10 @@ from pathlib import Path
 
 from gpucheck.binary import elf, gpu_containers, linkage, pe
 from gpucheck.binary.follower import Follower
-from gpucheck.binary.gpu_containers import Container
 from gpucheck.binary.inflow import STEP, Inflow, SampleEnd
 from gpucheck.binary.numpy_marks import NumpyMarks
 from gpucheck.binary.source import Damaged, Source
-from gpucheck.binary.window import MappedWindow, StreamWindow
+from gpucheck.binary.window import Container, MappedWindow, StreamWindow
 from gpucheck.model.binary import Library
 from gpucheck.model.gpu_code import CodeGroup, sorted_targets
 from gpucheck.text import numbers
@@ -107,7 +106,7 @@ def from_stream(
 
 def linkage_from_stream(path: str, size: int, chunks: Iterable[bytes]) -> Library:
     """All but the GPU code."""
-    return Reading(path, size).until(chunks, Reading.has_tables).library()
+    return replace(Reading(path, size).until(chunks, Reading.has_tables).library(), registers_code=False)
 
 
 def from_disk(path: str, file: Path, *, with_code: bool = True) -> Library:
@@ -142,7 +141,7 @@ def _from_mapped(path: str, mapped: mmap.mmap, exports: Callable[[], bytes], *, 
     """None where it has to be read through."""
     source = Source(len(mapped), [(0, mapped)])
     if not with_code:
-        return linkage.read(path, source, exports)
+        return replace(linkage.read(path, source, exports), registers_code=False)
     if mapped[:4] != elf.MAGIC:
         return None
     file = elf.Elf(source)

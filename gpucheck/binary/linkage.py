@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
+from typing import Any
 
 from gpucheck.binary import elf as tags
 from gpucheck.binary import elf_head, elf_symbols, pe
@@ -15,6 +15,7 @@ from gpucheck.model.symbols import Exports
 
 _FLAG_BIND_NOW, _FLAG_1_NOW, _FLAG_1_PIE = 8, 1, 0x8000000
 _TORCH_ERROR = b"_ZN3c105ErrorC"
+_Fields = dict[str, Any]  # of a Library
 
 
 @contextmanager
@@ -31,64 +32,61 @@ def read(path: str, source: Source, exports: Callable[[], bytes] | None = None) 
 
     `exports` hashes the exported symbols later, in place of doing that now.
     """
-    entry = Library(path=path, size=source.size)
     magic = source.read_up_to(0, 4)
     with whole_headers():
         if magic == tags.MAGIC:
-            return _from_dynamic_table(entry, Elf(source), exports)
+            return Library(path=path, size=source.size, linked=True, **_from_dynamic_table(Elf(source), exports))
         if magic.startswith(pe.MAGIC):
             file = pe.Pe(source)
-            return replace(entry, is_library=file.is_library, linked=True, needed=file.needed())
-    return replace(entry, is_library=False)
+            return Library(path=path, size=source.size, is_library=file.is_library, linked=True, needed=file.needed())
+    return Library(path=path, size=source.size, is_library=False)
 
 
 def from_head(path: str, source: Source) -> Library:
     """What the start of an ELF file tells. `linked` stays false where it leaves a doubt."""
-    entry = Library(path=path, size=source.size)
+    fields: _Fields = {}
     with suppress(Missing, Damaged), whole_headers():
         if source.read(0, 4) != tags.MAGIC:
-            return entry
+            return Library(path=path, size=source.size)
         elf = Elf(source)
-        entry = replace(entry, is_library=elf.is_library, cpu=elf.cpu)
+        fields |= {"is_library": elf.is_library, "cpu": elf.cpu}
         if head := elf_head.locate(elf):
-            entry = _with_symbols(entry, elf, head.tables, None)
-            if names := elf_head.names(elf, head.tables, entry.basename):
-                soname, needed, run_path = names
-                entry = replace(entry, linked=True, from_head=True, soname=soname, needed=needed, rpath=run_path)
-    return entry
+            fields |= _from_symbols(elf, head, None)
+            if names := elf_head.names(elf, head, path.rpartition("/")[2]):
+                fields |= {"linked": True, "from_head": True, **names._asdict()}
+    return Library(path=path, size=source.size, **fields)
 
 
 def exported(source: Source) -> bytes:
     """The hashes of an ELF library's exports."""
     with whole_headers():
         elf = Elf(source)
-        tables = _tables(elf, dict(elf.dynamic_entries()))
+        values = dict(elf.dynamic_entries())
+        if tags.STRTAB not in values:
+            return b""
+        tables = _tables(elf, values)
         return b"" if tables.symbols is None else Symbols(elf, tables, tables.symbols).exports()
 
 
-def _from_dynamic_table(entry: Library, elf: Elf, exports: Callable[[], bytes] | None) -> Library:
+def _from_dynamic_table(elf: Elf, exports: Callable[[], bytes] | None) -> _Fields:
     entries = elf.dynamic_entries()
     values = dict(entries)
-    is_library = elf.is_library and not values.get(tags.FLAGS_1, 0) & _FLAG_1_PIE
-    entry = replace(entry, linked=True, is_library=is_library, cpu=elf.cpu)
+    flags, flags_1 = values.get(tags.FLAGS, 0), values.get(tags.FLAGS_1, 0)
+    kind = {"is_library": elf.is_library and not flags_1 & _FLAG_1_PIE, "cpu": elf.cpu}
     if tags.STRTAB not in values:
-        return entry
+        return kind
     tables = _tables(elf, values)
     text = tables.strings.text
     paths = {tag: tuple(text(values[tag]).split(":")) for tag in (tags.RPATH, tags.RUNPATH) if tag in values}
-    binds_now = (
-        tags.BIND_NOW in values
-        or values.get(tags.FLAGS, 0) & _FLAG_BIND_NOW
-        or values.get(tags.FLAGS_1, 0) & _FLAG_1_NOW
-    )
-    return replace(
-        _with_symbols(entry, elf, tables, exports),
-        soname=text(values[tags.SONAME]) if tags.SONAME in values else None,
-        needed=tuple(text(value) for tag, value in entries if tag == tags.NEEDED),
-        rpath=() if tags.RUNPATH in paths else paths.get(tags.RPATH, ()),
-        runpath=paths.get(tags.RUNPATH, ()),
-        lazy_binding=not binds_now,
-    )
+    return {
+        **kind,
+        **_from_symbols(elf, tables, exports),
+        "soname": text(values[tags.SONAME]) if tags.SONAME in values else None,
+        "needed": tuple(text(value) for tag, value in entries if tag == tags.NEEDED),
+        "rpath": () if tags.RUNPATH in paths else paths.get(tags.RPATH, ()),
+        "runpath": paths.get(tags.RUNPATH, ()),
+        "lazy_binding": not (tags.BIND_NOW in values or flags & _FLAG_BIND_NOW or flags_1 & _FLAG_1_NOW),
+    }
 
 
 def _tables(elf: Elf, values: dict[int, int]) -> Tables:
@@ -114,27 +112,25 @@ def _symbol_count(elf: Elf, symbols: int | None, gnu_hash: int | None, old_hash:
     return None
 
 
-def _with_symbols(entry: Library, elf: Elf, tables: Tables, exports: Callable[[], bytes] | None) -> Library:
-    """With as much as is at hand of the tables besides the strings."""
+def _from_symbols(elf: Elf, tables: Tables, exports: Callable[[], bytes] | None) -> _Fields:
+    """What the strings tell, and as much as is at hand of the other tables."""
     strings = tables.strings
-    entry = replace(
-        entry,
-        is_module=strings.find(b"\0PyInit_") >= 0,
-        opens_capsules=all(strings.find(name) >= 0 for name in (b"PyCapsule_GetPointer\0", b"PyCapsule_Type\0")),
-        registers_code=_registers_code(strings),
-        torch_abi=_torch_abi(strings),
-    )
+    fields: _Fields = {
+        "is_module": strings.find(b"\0PyInit_") >= 0,
+        "opens_capsules": all(strings.find(name) >= 0 for name in (b"PyCapsule_GetPointer\0", b"PyCapsule_Type\0")),
+        "registers_code": _registers_code(strings),
+        "torch_abi": _torch_abi(strings),
+    }
     with suppress(Missing):
-        entry = replace(entry, version_needs=elf_symbols.version_needs(elf, tables))
+        fields["version_needs"] = elf_symbols.version_needs(elf, tables)
         if tables.symbols is not None:
             symbols = Symbols(elf, tables, tables.symbols)
-            entry = replace(
-                entry,
-                defined_versions=tuple(elf_symbols.defined_versions(elf, tables).values()),
-                imports=symbols.imports(),
-                exports=Exports(exports or symbols.exports()),
-            )
-    return entry
+            fields |= {
+                "defined_versions": tuple(elf_symbols.defined_versions(elf, tables).values()),
+                "imports": symbols.imports(),
+                "exports": Exports(exports or symbols.exports()),
+            }
+    return fields
 
 
 def _registers_code(strings: Strings) -> bool:

@@ -40,10 +40,11 @@ def from_json(stored: dict[str, Any]) -> Contents:
     )
 
 
-def library_to_json(library: Library) -> dict[str, Any]:
+def library_to_json(library: Library, *, with_exports: bool = True) -> dict[str, Any]:
     """The fields that differ from their defaults."""
     facts = {name: value for name, default in _DEFAULTS.items() if (value := getattr(library, name)) != default}
-    if library.exports:
+    facts.pop("exports", None)
+    if library.exports and with_exports:
         facts["exports"] = [_text(library.exports.packed), library.exports.only_torch]
     return facts
 

@@ -23,11 +23,7 @@ def sample(purse: Purse, own: Sequence[Member], unlinked: Sequence[Member], *, g
     allowance = purse.left
     modules = [member for member in unlinked if naming.may_be_module(member.path)]
     # What is cheap comes first, since the search for GPU code can take all that there is.
-    largest = sorted(unlinked, key=lambda member: member.packed)[-1:]
-    read_heads(purse, largest, allowance)
-    # Behind megabytes of names, as in TensorFlow, GPU code lies so deep that it needs nearly all.
-    share = _SMALL_SHARE if purse.past_head.issuperset(largest) else _LEAST_SHARE
-    kept_for_code = int(allowance * (1 - share)) if gpu else 0
+    kept_for_code = int(allowance * _share_for_code(purse, unlinked)) if gpu else 0
     read_heads(purse, unlinked, purse.left - kept_for_code)
     read_on(purse, modules, purse.left - kept_for_code, limit=SMALL)
     _find_code(purse, [member for member in own if gpu or _registers_code(purse, member)])
@@ -40,9 +36,21 @@ def sample(purse: Purse, own: Sequence[Member], unlinked: Sequence[Member], *, g
     if numpy:
         _find_numpy(purse, _unlinked(purse, modules))
     if gpu:
-        unsearched = [member for member in unlinked if member.packed <= SMALL and not _is_complete(purse, member)]
-        unsearched.sort(key=lambda member: (-_promise(purse, member) // max(member.packed, 1), member.packed))
-        purse.read_whole(purse.affordable(unsearched, int(allowance * _SMALL_SHARE)))
+        _search_small_ones(purse, unlinked, int(allowance * _SMALL_SHARE))
+
+
+def _share_for_code(purse: Purse, members: Sequence[Member]) -> float:
+    """Behind megabytes of names, as in TensorFlow, GPU code lies so deep that it needs nearly all."""
+    largest = sorted(members, key=lambda member: member.packed)[-1:]
+    read_heads(purse, largest, purse.left)
+    return 1 - (_SMALL_SHARE if purse.past_head.issuperset(largest) else _LEAST_SHARE)
+
+
+def _search_small_ones(purse: Purse, members: Sequence[Member], budget: int) -> None:
+    """Reads small libraries whole for their GPU code, those with a sign of it first."""
+    unsearched = [member for member in members if member.packed <= SMALL and not _is_complete(purse, member)]
+    unsearched.sort(key=lambda member: (not _has_gpu_sign(purse, member), member.packed))
+    purse.read_whole(purse.affordable(unsearched, budget))
 
 
 def read_heads(purse: Purse, members: Sequence[Member], budget: int) -> None:
@@ -122,8 +130,11 @@ def _rivals(member: Member, others: list[Member]) -> list[Member]:
 
 def _promise(purse: Purse, member: Member) -> int:
     """Its size, and eight times that with a sign of GPU code."""
-    has_sign = _registers_code(purse, member) or naming.shows_gpu_code(member.path.partition("/")[2])
-    return member.packed * (8 if has_sign else 1)
+    return member.packed * (8 if _has_gpu_sign(purse, member) else 1)
+
+
+def _has_gpu_sign(purse: Purse, member: Member) -> bool:
+    return _registers_code(purse, member) or naming.shows_gpu_code(member.path.partition("/")[2])
 
 
 def _registers_code(purse: Purse, member: Member) -> bool:

@@ -19,6 +19,8 @@ MAX_WHOLE_DOWNLOAD = 10 * 10**6
 
 
 class Store:
+    """The package files of one run. With `any_size`, a server without ranges is read however large the file."""
+
     def __init__(self, client: Client, *, any_size: bool = False) -> None:
         self.client = client
         self._any_size = any_size
@@ -26,7 +28,7 @@ class Store:
         self._results: Memo[Any] = Memo()
 
     def zip(self, artifact: Artifact, *, or_download: bool = False) -> Zip:
-        """By ranges. Where the server has none, `or_download` allows fetching a small file whole."""
+        """The archive, read by ranges. Where the server has none, `or_download` fetches a small one whole."""
         try:
             return self._zips.get(artifact.url, lambda: Zip(self._ranged(artifact)))
         except (NoRanges, BadRange) as error:
@@ -36,13 +38,14 @@ class Store:
         return self._zips.get((artifact.url, "whole"), lambda: Zip(self._whole(artifact, refusal)))
 
     def file(self, artifact: Artifact) -> File:
+        """The file, by ranges if the server has them."""
         try:
             return self._ranged(artifact)
         except (NoRanges, BadRange) as error:
             return self._whole(artifact, error)
 
     def download(self, artifact: Artifact, limit: int) -> File:
-        """For archives that can only be read from the start."""
+        """The whole file, for archives that can only be read from the start."""
         url = _url(artifact)
         if artifact.is_local:
             return LocalFile(url)
@@ -94,7 +97,7 @@ def _url(artifact: Artifact) -> str:
 
 
 def _identity(artifact: Artifact) -> str | None:
-    """None where nothing would show that the file has changed."""
+    """The file's key in the cache; None where nothing would show that it has changed."""
     if artifact.url and artifact.is_local:
         with suppress(OSError, ValueError):
             status = to_path(artifact.url).stat()

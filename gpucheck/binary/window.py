@@ -2,7 +2,17 @@
 
 import mmap
 from collections.abc import Callable, Iterable, Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
+
+from gpucheck.model.gpu_code import Target
+
+
+class Container(NamedTuple):
+    """What the search finds: one CUDA fatbin or HIP bundle."""
+
+    targets: frozenset[Target]
+    has_kernels: bool = True
+    toolkit: str | None = None
 
 
 class Window(Protocol):
@@ -55,6 +65,7 @@ class StreamWindow:
             pass
 
     def _advance(self, keep_from: int) -> bool:
+        """Takes the next chunk, if there is one, and forgets what lies before `keep_from`."""
         chunk = next(self._chunks, None)
         if chunk is None:
             return False

@@ -1,10 +1,39 @@
-"""Builds ELF and PE libraries, CUDA fatbins and HIP bundles, with the headers that gpucheck reads."""
+"""Builds ELF and PE libraries, CUDA fatbins and HIP bundles, with the headers that gpucheck reads.
+
+`compiled` and `patchelf` make real libraries, and skip the test where the tool is missing.
+"""
 
 import re
+import shutil
 import struct
+import subprocess
+import sys
+import sysconfig
 import zlib
 
+import pytest
 import zstandard
+
+
+def compiled(path, source, *options):
+    """Builds C source into the shared library `path`, with these further options of gcc."""
+    if sys.platform != "linux" or not shutil.which("gcc"):
+        pytest.skip("this needs gcc on Linux")
+    linker = next((option.partition("=")[2] for option in map(str, options) if option.startswith("-fuse-ld=")), None)
+    if linker and not shutil.which(f"ld.{linker}"):
+        pytest.skip(f"this needs ld.{linker}")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    command = ["gcc", "-shared", "-fPIC", "-o", path, "-xc", "-", "-xnone", "-Wl,--no-as-needed", *options]
+    subprocess.run(command, input=source, text=True, check=True)
+    return path
+
+
+def patchelf(path, *options):
+    tool = shutil.which("patchelf", path=sysconfig.get_path("scripts")) or shutil.which("patchelf")
+    if tool is None:
+        pytest.skip("this needs patchelf")
+    subprocess.run([tool, *options, path], check=True)
+    return path
 
 
 def fatbin(*targets, isa=(8, 0), kernels=True, payload=b""):

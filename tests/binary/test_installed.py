@@ -1,0 +1,20 @@
+"""Installed libraries read the same from the cache, until they change."""
+
+from gpucheck.binary import installed
+from gpucheck.model.symbols import Symbol
+from gpucheck.net.cache import Cache
+from tests.support.native import compiled
+
+
+def test_a_runtime_gives_its_exports_and_the_cache_follows_the_file(tmp_path):
+    def read():
+        paths = ["n/libnccl.so.2", "n/gone.so"]
+        contents = installed.read(str(tmp_path), paths, is_runtime=True, with_dlls=False, cache=Cache(tmp_path / "c"))
+        (only,) = contents.libraries
+        return only
+
+    for offered, other in (("old", "new"), ("new", "old")):
+        compiled(tmp_path / "n/libnccl.so.2", f"const char {offered}[5000000] = {{1}};")
+        first = read()
+        assert first.exports.undefined_among([Symbol(offered), Symbol(other)]) == [Symbol(other)]
+        assert read() == first
