@@ -21,6 +21,7 @@ from gpucheck.text import numbers
 ENOUGH_CONTAINERS = 4
 # Relocatable code counts: where the linked cubin does not fit, the driver links it anew.
 _CODE_SECTIONS = (b".nv_fatbin", b"__nv_relfatbin", b".hip_fatbin")
+_QUICK_TO_SEARCH = 200_000  # bytes; a small module may leave the capsule of NumPy to a library of its own
 
 
 class Reading:
@@ -149,7 +150,7 @@ def _from_mapped(path: str, mapped: mmap.mmap, exports: Callable[[], bytes], *, 
     if code is None:
         return None
     entry = linkage.read(path, source, exports)
-    if entry.opens_capsules:
+    if entry.opens_capsules or (entry.is_module and entry.size < _QUICK_TO_SEARCH):
         marks = NumpyMarks()
         for span in file.sections(b".rodata") or ():
             marks.search(mapped, *span)

@@ -12,6 +12,7 @@ _OLD_MESSAGE = b"module compiled against API version 0x%x but this version of nu
 # pybind11 has a table of its own. From 2.12 on it knows the new package.
 _PYBIND11 = b"pybind11 numpy support requires"
 _NEW_PACKAGE = b"numpy._core"
+_API_TABLE = b"_ARRAY_API"
 _MARKS = (_NEW_MODULE, _OLD_MODULE, _OLD_MESSAGE, _PYBIND11, _NEW_PACKAGE)
 _WORD = b"numpy"  # in every mark, so that one pass finds them all
 _REACH = max(map(len, _MARKS))
@@ -39,6 +40,8 @@ class NumpyMarks:
         self._tail = (self._tail + chunk[-_REACH:])[-_REACH:]
 
     def search(self, buffer: Buffer, start: int, stop: int) -> None:
+        if buffer.find(_API_TABLE, start, stop) >= 0:
+            self._seen.add(_API_TABLE)
         while self._words < _MAX_WORDS and (start := buffer.find(_WORD, start, stop) + 1):
             self._words += 1
             near = buffer[max(0, start - _REACH) : start + _REACH]
@@ -46,13 +49,13 @@ class NumpyMarks:
 
     def added_to(self, library: Library, *, seen_all: bool) -> Library:
         """That a mark is absent counts only when all the strings were seen."""
-        if library.imports is not None and not library.opens_capsules:
-            return library
         seen_all = seen_all and self._words < _MAX_WORDS
         abi = None
         if _NEW_MODULE in self._seen:
             abi = 2
-        elif _OLD_MODULE in self._seen and _OLD_MESSAGE in self._seen:
+        elif self.is_settled or (
+            seen_all and {_OLD_MODULE, _API_TABLE} <= self._seen and _NEW_PACKAGE not in self._seen
+        ):
             abi = 1
         is_old_pybind11 = seen_all and _PYBIND11 in self._seen and _NEW_PACKAGE not in self._seen
         return replace(library, numpy_abi=abi, old_pybind11_numpy=is_old_pybind11)

@@ -53,11 +53,14 @@ class Store:
             raise TooLarge(shown(url), f"larger than the {size_text(limit)} that gpucheck would download")
         return MemoryFile(shown(url), verify(shown(url), self.client.download(url, limit), artifact.hashes))
 
-    def remembered(self, topic: str, artifact: Artifact, work: Callable[[], T]) -> T:
-        """The result of `work`, which must survive JSON, from this run or an earlier one."""
+    def remembered(self, topic: str, artifact: Artifact, work: Callable[[], T], detail: tuple[object, ...] = ()) -> T:
+        """The result of `work`, which must survive JSON, from this run or an earlier one.
+
+        `detail` tells apart several results for one file.
+        """
 
         def load() -> Any:
-            key = _identity(artifact)
+            key = (identity := _identity(artifact)) and f"{identity} {json.dumps(detail)}"
             if key and (stored := self.client.cache.get(topic, key)):
                 return json.loads(stored.body)
             body = json.dumps(work())
@@ -65,7 +68,7 @@ class Store:
                 self.client.cache.put(topic, key, {}, body.encode())
             return json.loads(body)
 
-        result: T = self._results.get((topic, artifact.url, artifact.name.text), load)
+        result: T = self._results.get((topic, artifact.url, artifact.name.text, detail), load)
         return result
 
     def _ranged(self, artifact: Artifact) -> File:

@@ -23,7 +23,7 @@ def listing(archive: Zip) -> Contents:
     return Contents(
         libraries=tuple(Library(path=m.path, size=m.size, crc=m.crc) for m in _native(archive)),
         inspected=False,
-        files=Files.of((_as_installed(m.path), m.size, m.crc) for m in archive.members if not m.path.endswith("/")),
+        files=Files.of((as_installed(m.path), m.size, m.crc) for m in archive.members if not m.path.endswith("/")),
         newest=f"{1980 + (day >> 9)}-{day >> 5 & 15:02}-{day & 31:02}" if day else None,
     )
 
@@ -94,10 +94,10 @@ def _contents(archive: Zip, purse: Purse, given: Mapping[str, Library]) -> Conte
 def _native(archive: Zip) -> list[Member]:
     # The first test is for speed: torch has 13,000 members.
     members = (m for m in archive.members if (".so" in m.path or m.path[-1:] in "dlDL") and is_native(m.path))
-    return [member._replace(path=_as_installed(member.path)) for member in members]
+    return [member._replace(path=as_installed(member.path)) for member in members]
 
 
-def _as_installed(path: str) -> str:
+def as_installed(path: str) -> str:
     return _IN_DATA_FOLDER.sub("", path) if ".data/" in path else path
 
 

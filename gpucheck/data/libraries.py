@@ -8,7 +8,20 @@ from gpucheck.data.tables import table
 from gpucheck.text import numbers
 from gpucheck.values import Soname
 
-Family = Literal["base", "driver", "cuda", "rocm", "hip", "xpu", "torch", "torch_gpu", "versioned_as_cuda", "recorded"]
+Family = Literal[
+    "base",
+    "driver",
+    "cuda",
+    "rocm",
+    "hip",
+    "xpu",
+    "torch",
+    "torch_gpu",
+    "torch_api",
+    "torch_preloads",
+    "versioned_as_cuda",
+    "recorded",
+]
 WHEELS_FROM, UNSUFFIXED_FROM = 11, 13  # the CUDA majors with wheels, and with no `-cuNN` in their names
 _NATIVE = re.compile(r"\.(so(\.\d[\w.]*)?|pyd|dll)$", re.IGNORECASE)
 
@@ -31,6 +44,13 @@ def belongs(name: str, *families: Family) -> bool:
     return any(re.fullmatch(table("libraries")[family], stem) for family in families)
 
 
+def is_always_there(name: str) -> bool:
+    """Whether every Linux has this library. Of DLLs, only those of the GPU stack are followed."""
+    if name.lower().endswith(".dll"):
+        return not belongs(name, "cuda", "rocm", "torch", "driver")
+    return belongs(name, "base")
+
+
 def is_recorded(name: str) -> bool:
     """Whether a machine file would list this library if the machine had it."""
     return belongs(name, "cuda", "rocm", "xpu", "recorded")
@@ -48,6 +68,12 @@ def supplier(name: str) -> Supplier | None:
     else:
         majors = (major,)
     return Supplier(facts["wheel"], facts.get("extra"), majors)
+
+
+def system_package(soname: Soname) -> str | None:
+    """The package of Debian and Ubuntu that has a library."""
+    packages: dict[str, str] = table("libraries")["system_packages"]
+    return next((name for pattern, name in packages.items() if re.fullmatch(pattern, soname.name)), None)
 
 
 def usual_glibcxx(glibc: tuple[int, ...]) -> tuple[int, ...] | None:

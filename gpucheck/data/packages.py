@@ -9,7 +9,15 @@ from gpucheck.data.tables import table
 from gpucheck.values import Release
 
 Group = Literal[
-    "toolkit_versioned", "major_versioned", "kernel_free", "same_file", "server_arm_only", "rocm_runtime", "not_gpu"
+    "toolkit_versioned",
+    "major_versioned",
+    "kernel_free",
+    "same_file",
+    "server_arm_only",
+    "rocm_runtime",
+    "not_gpu",
+    "links_system",
+    "newer_serves",
 ]
 Row = Mapping[str, Any]
 
@@ -31,11 +39,16 @@ class Known(NamedTuple):
     plugins: str = ""
     metal_plugin: str = ""
     overwrites: str = ""
-    loads: Sequence[str] = ()
+    finds_wheels: bool = False
+    finds_toolkit: bool = False
+    optional_kernels: bool = False
     siblings: Mapping[str, Sequence[str]] = {}
     builds: Sequence[Row] = ()
     code: Sequence[Row] = ()
     floors: Sequence[Row] = ()
+    opens: Sequence[Row] = ()
+    companions: Sequence[Row] = ()
+    numpy_1: Sequence[Row] = ()
 
 
 @cache

@@ -9,3 +9,7 @@ from typing import Any
 @cache
 def table(name: str) -> dict[str, Any]:
     return tomllib.loads(Path(__file__).with_name(f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def packed_table(name: str) -> bytes:
+    return Path(__file__).with_name(f"{name}.bin").read_bytes()

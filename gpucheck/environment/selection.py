@@ -6,7 +6,7 @@ from dataclasses import replace
 from gpucheck.data.packages import pypi_name
 from gpucheck.environment.site_packages import SitePackages
 from gpucheck.environment.unmet import unmet_requirements
-from gpucheck.evidence.inspection import has_gpu_sign
+from gpucheck.evidence.reading_policy import has_gpu_sign
 from gpucheck.model.machine import Machine, Platform
 from gpucheck.model.markers import Markers
 from gpucheck.model.package import Install, Package, by_name, reachable

@@ -24,7 +24,7 @@ from gpucheck.pypi.candidate import Candidate, unknown
 from gpucheck.pypi.filenames import parse_version
 from gpucheck.tasks import Memo
 
-_NATIVE_IN_RECORD = re.compile(r'^"?([^,\n"]+\.(?:so(?:\.\d[\w.]*)?|pyd|dll))"?,', re.MULTILINE)
+_NATIVE_IN_RECORD = re.compile(r'^"?([^,\n"]+\.(?:so(?:\.\d[\w.]*)?|pyd|dll))"?,[^,\n]*,(\d*)', re.MULTILINE)
 
 
 class SitePackages:
@@ -83,6 +83,7 @@ class SitePackages:
         if name in self._records and _text(folder / "INSTALLER").strip() not in ("pip", "uv"):
             return replace(self._conda_package(name), version=version)
         requires = (found.requires or ()) + tuple(metadata.egg_requirements(_text(folder / "requires.txt")))
+        sizes = dict(_NATIVE_IN_RECORD.findall(_text(folder / "RECORD")))
         package = Package(
             name=name,
             version=found.version,
@@ -90,7 +91,8 @@ class SitePackages:
             classifiers=found.classifiers,
             installed=True,
             root=str(folder.parent),
-            files=tuple(_NATIVE_IN_RECORD.findall(_text(folder / "RECORD"))),
+            files=tuple(sizes),
+            overwritten=any(_has_another_size(folder.parent / path, size) for path, size in sizes.items()),
         )
         return Candidate(package=package, version=version, metadata=found._replace(requires=requires))
 
@@ -110,6 +112,13 @@ class SitePackages:
 def _with_requirements(candidate: Candidate, extras: Collection[str], markers: Markers) -> Package:
     declared = metadata.active(candidate.requires, extras, markers)
     return replace(candidate.package_with(declared), offers=metadata.offers(candidate.requires, markers))
+
+
+def _has_another_size(path: Path, recorded: str) -> bool:
+    try:
+        return bool(recorded) and str(path.stat().st_size) != recorded
+    except (OSError, ValueError):
+        return False
 
 
 def _metadata_folders(sites: Sequence[Path]) -> Iterator[Path]:

@@ -1,16 +1,19 @@
 """Needs from what a package's libraries hold and load, told apart by how much of the package depends on each."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from gpucheck.binary import naming
 from gpucheck.data import cuda, libraries
 from gpucheck.evidence import labels
+from gpucheck.loader.roles import Roles, width
 from gpucheck.model.binary import MINOR_SHARE, Contents, Library
+from gpucheck.model.gpu_code import CodeGroup, sorted_targets
 from gpucheck.model.need import (
     Backend,
     GpuCode,
     Need,
+    NumpyAbi,
     RequiresGpu,
     Runtime,
     SharedLibrary,
@@ -23,26 +26,31 @@ from gpucheck.model.need import (
 from gpucheck.text import numbers
 from gpucheck.values import UNKNOWN_RELEASE, Release, Soname
 
-_DOMINANT_SHARE = 2 / 3
-
 
 def binary_needs(contents: Contents) -> list[Need]:
     if not contents.inspected:
         return []
-    own = [library for library in contents.libraries if not naming.is_vendor(library.path)]
-    label_of = naming.alternatives(library.path for library in own) or _by_runtime(own)
-    common = [library for library in own if library.path not in label_of]
-    found = list(_needs(common, contents, use_bundled=not label_of))
-    for label in dict.fromkeys(label for label in label_of.values() if label != "cpu"):
-        found += _of_alternative(label, [library for library in own if label_of.get(library.path) == label], contents)
+    alternatives = roles_by_alternative(contents)
+    found = list(_needs(alternatives[None], contents, use_bundled=len(alternatives) == 1))
+    for label, roles in alternatives.items():
+        if label not in (None, "cpu"):
+            found += _of_alternative(label or "", roles, contents)
     return found
 
 
-def _of_alternative(label: str, members: Sequence[Library], contents: Contents) -> Iterator[Need]:
-    needs = list(_needs(members, contents, use_bundled=False))
+def roles_by_alternative(contents: Contents | None) -> dict[str | None, Roles]:
+    """A package's own libraries, by the label of the alternative build that they belong to; None has the rest."""
+    own = [library for library in contents.libraries if not naming.is_vendor(library.path)] if contents else []
+    label_of = naming.alternatives(library.path for library in own) or _by_runtime(own)
+    labels = dict.fromkeys((None, *label_of.values()))
+    return {label: Roles([library for library in own if label_of.get(library.path) == label]) for label in labels}
+
+
+def _of_alternative(label: str, roles: Roles, contents: Contents) -> Iterator[Need]:
+    needs = list(_needs(roles, contents, use_bundled=False))
     named = labels.in_label(label)
     if named and not any(need.runtime is named.runtime and need.version for need in of_kind(needs, Backend)):
-        needs.append(named.as_need(Source.BINARY, members[0].path))
+        needs.append(named.as_need(Source.BINARY, roles.members[0].path))
     for need in needs:
         # Whichever alternative is loaded, it is loaded for the GPU.
         if not isinstance(need, RequiresGpu):
@@ -60,15 +68,16 @@ def _by_runtime(own: Sequence[Library]) -> dict[str, str]:
     return runtimes if len(set(runtimes.values())) > 1 else {}
 
 
-def _needs(members: Sequence[Library], contents: Contents, *, use_bundled: bool) -> Iterator[Need]:
-    main = _main_gpu_library(members)
+def _needs(roles: Roles, contents: Contents, *, use_bundled: bool) -> Iterator[Need]:
+    members, main = roles.members, roles.gpu_library
     if built_for := _backend(members, main, contents.libraries if use_bundled else ()):
         yield built_for
     if main:
         yield _gpu_code(main, members)
-    uses = _uses(members, main)
+    uses = roles.uses_by_name()
     yield from _libraries(members, uses, contents)
     yield from _symbol_versions(members, uses, contents)
+    yield from _numpy(members, uses)
     if linked := next((library for library in members if library.torch_abi), None):
         yield TorchAbi(abi="old" if linked.torch_abi == "old" else "new", source=Source.BINARY, evidence=linked.path)
 
@@ -77,7 +86,7 @@ def _gpu_code(main: Library, members: Sequence[Library]) -> GpuCode:
     unread = max((library.size for library in members if not library.complete and not library.code), default=0)
     is_decisive = main.complete or any(group.is_general for group in main.code)
     return GpuCode(
-        groups=main.code,
+        groups=_with_other_architectures(main, members),
         source=Source.BINARY,
         evidence=main.path,
         confirmed=is_decisive and unread <= main.size * MINOR_SHARE,
@@ -85,14 +94,30 @@ def _gpu_code(main: Library, members: Sequence[Library]) -> GpuCode:
     )
 
 
-def _main_gpu_library(members: Iterable[Library]) -> Library | None:
-    """Of the large ones, that which is built for the most architectures: the others are for special purposes."""
-    with_code = [library for library in members if library.code]
-    # One with `a` targets alone is for special GPUs, whatever its size.
-    with_code = [library for library in with_code if any(group.width for group in library.code)] or with_code
-    largest = max((library.size for library in with_code), default=0)
-    rivals = (library for library in with_code if library.size * MINOR_SHARE >= largest)
-    return max(rivals, key=lambda library: (max(group.width for group in library.code), library.size), default=None)
+def _with_other_architectures(main: Library, members: Sequence[Library]) -> tuple[CodeGroup, ...]:
+    """Modules for different architectures are alternatives: the package picks the one for the GPU."""
+
+    def architectures(library: Library) -> set[object]:
+        return {target.arch.capability or target.name for group in library.code for target in group.targets}
+
+    # A special-purpose module does not stand in for a general one.
+    peers = (one for one in members if one.code and (width(main) <= 1 or width(one) > 1))
+    others = [one for one in peers if architectures(one).isdisjoint(architectures(main))]
+    if not others:
+        return main.code
+    return (CodeGroup(sorted_targets({t for one in (main, *others) for group in one.code for t in group.targets})),)
+
+
+def _numpy(members: Sequence[Library], uses: dict[str, Use]) -> Iterator[Need]:
+    """A wheel that also has modules for NumPy 2 chooses between them."""
+    if any(library.numpy_abi == 2 for library in members):
+        return
+    by_use = sorted(members, key=lambda library: uses.get(library.path) is not Use.ALWAYS)
+    if old := next((library for library in by_use if library.numpy_abi == 1), None):
+        yield NumpyAbi(major=1, source=Source.BINARY, evidence=old.path, use=uses.get(old.path, Use.OPTIONAL))
+    elif old := next((library for library in by_use if library.old_pybind11_numpy), None):
+        failure = "errors or wrong results once it is given an array, since its pybind11 is older than 2.12"
+        yield NumpyAbi(major=1, failure=failure, source=Source.BINARY, evidence=old.path, confirmed=False)
 
 
 def _linked_backends(members: Iterable[Library]) -> Iterator[Backend]:
@@ -148,64 +173,19 @@ def _compiled_for(library: Library) -> Backend:
     return replace(label.as_need(Source.BINARY, library.path), sampled=not library.complete)
 
 
-def _uses(members: Sequence[Library], main: Library | None) -> dict[str, Use]:
-    """For each library of the wheel, and each name that one needs, how much of the package depends on it."""
-    by_name = {name: library for library in members for name in (library.basename, library.soname) if name}
-
-    def closure(start: Library) -> set[str]:
-        seen, pending = {start.path}, [start]
-        while pending:
-            library = pending.pop()
-            seen.update(library.symbol_versions)
-            for name in set(library.needed) - seen:
-                seen.add(name)
-                if name in by_name:
-                    seen.add(by_name[name].path)
-                    pending.append(by_name[name])
-        return seen
-
-    def shared(entries: Sequence[Library], weigh: Callable[[Library], int]) -> set[str]:
-        """What every entry point loads, or one that outweighs the rest together."""
-        weights = list(map(weigh, entries))
-        dominant = [e for e, weight in zip(entries, weights, strict=True) if weight >= _DOMINANT_SHARE * sum(weights)]
-        return set.intersection(*map(closure, dominant or entries)) if entries else set()
-
-    def with_all_it_loads(module: Library) -> int:
-        """A package's core module can be a stub of a few kilobytes in front of its libraries. In a sample,
-        what those load in turn is not known, so no module can be said to outweigh another."""
-        return sum(sizes.get(path, 0) for path in closure(module)) if is_read_whole else 1
-
-    sizes = {library.path: library.size for library in members}
-    is_read_whole = all(library.complete for library in members)
-    loaded = {name for library in members for name in library.needed}
-    roots = [m for m in members if not {m.basename, m.soname} & loaded and (m.linked or not m.complete)]
-    modules = [m for m in roots if m.is_module or not m.basename.startswith("lib") or ".cpython-" in m.basename]
-    with_code = [library for library in members if library.code]
-    on_gpu = shared(with_code, lambda library: library.size) & closure(main) if main else set()
-    return dict.fromkeys(on_gpu, Use.ON_GPU) | dict.fromkeys(shared(modules or roots, with_all_it_loads), Use.ALWAYS)
-
-
 def _libraries(members: Sequence[Library], uses: dict[str, Use], contents: Contents) -> Iterator[Need]:
-    seen = set(contents.provides) | {name for library in members for name in library.on_run_path}
+    """What the libraries need from outside the package. Whether they would find it is for the loader to say."""
+    seen = set(contents.provides)
     for library in sorted(members, key=lambda library: (library.path not in uses, -library.size)):
         for name in library.needed:
-            is_dll = name.lower().endswith(".dll")
-            if name in seen or libraries.belongs(name, "base"):
+            if name in seen or libraries.is_always_there(name):
                 continue
             seen.add(name)
             use = uses.get(name, Use.OPTIONAL)
-            if libraries.belongs(name, "driver"):
-                if use is Use.ALWAYS:
-                    yield RequiresGpu(source=Source.BINARY, evidence=f"{library.path} loads {name}")
-            elif not is_dll or libraries.belongs(name, "cuda", "rocm", "torch"):  # Windows has the other DLLs.
-                yield SharedLibrary(
-                    soname=Soname.parse(name),
-                    source=Source.BINARY,
-                    evidence=library.path,
-                    use=use,
-                    # Its own run path may find a toolkit that is not on the loader's.
-                    confirmed=not any(path.startswith("/usr/local/cuda") for path in library.search_paths),
-                )
+            if not libraries.belongs(name, "driver"):
+                yield SharedLibrary(soname=Soname.parse(name), source=Source.BINARY, evidence=library.path, use=use)
+            elif use is Use.ALWAYS:
+                yield RequiresGpu(source=Source.BINARY, evidence=f"{library.path} loads {name}")
 
 
 def _symbol_versions(members: Sequence[Library], uses: dict[str, Use], contents: Contents) -> Iterator[Need]:

@@ -62,7 +62,7 @@ def matching_rows(
 ) -> Iterator[Row]:
     """The rows for this name, release and platform, and for this runtime if one is given."""
     for row in rows:
-        is_for_name = row.get("name", package.name) == package.name
+        is_for_name = re.fullmatch(row.get("name", ".*"), package.name)
         is_for_platform = fnmatchcase(f"{platform.os}-{platform.arch}", row.get("on", "*"))
         if is_for_name and is_for_platform and _is_for_release(row, package) and _is_for_runtime(row, built_for):
             yield row

@@ -6,13 +6,24 @@ from dataclasses import replace
 
 from gpucheck.data import libraries
 from gpucheck.data import packages as tables
-from gpucheck.evidence import known_builds, labels
+from gpucheck.evidence import known_builds, labels, unseen_needs
 from gpucheck.evidence.declared import declared_needs, runtime_cuda
 from gpucheck.evidence.from_binaries import binary_needs
 from gpucheck.model.machine import Platform
-from gpucheck.model.need import Backend, Need, Runtime, SharedLibrary, Source, TorchRelease, Use, backend, of_kind
+from gpucheck.model.need import (
+    Backend,
+    Need,
+    NumpyAbi,
+    Runtime,
+    SharedLibrary,
+    Source,
+    TorchRelease,
+    Use,
+    backend,
+    of_kind,
+)
 from gpucheck.model.package import Package, by_name
-from gpucheck.values import UNKNOWN_RELEASE, Soname
+from gpucheck.values import UNKNOWN_RELEASE
 
 
 def with_needs(packages: Sequence[Package], platform: Platform) -> list[Package]:
@@ -34,15 +45,22 @@ def needs_of(package: Package, platform: Platform, install: Mapping[str, Package
     built_for = backend(found)
     if known and built_for and built_for.is_cuda_or_rocm:
         found += known_builds.build_details(package, known, platform, built_for)
-        found += _loaded_at_run_time(package, known, platform, built_for, found)
+        linked = {need.soname for need in of_kind(found, SharedLibrary) if need.use is not Use.OPTIONAL}
+        opened = unseen_needs.opened_libraries(package, known, platform, built_for)
+        found += (need for need in opened if need.soname not in linked)
+    if known:
+        found += unseen_needs.companions(package, known, platform)
     return tuple(found)
 
 
 def _from_binaries(package: Package) -> list[Need]:
     found = binary_needs(package.contents) if package.contents else []
-    if package.ecosystem == "conda":
-        return [need for need in found if not isinstance(need, SharedLibrary)]  # Its dependencies bring them.
-    return found
+    if package.ecosystem == "conda":  # Its solver sees to these.
+        return [need for need in found if not isinstance(need, SharedLibrary | NumpyAbi)]
+    if package.depends_on("numpy"):  # Then a module for another NumPy is no side matter.
+        return [replace(need, use=Use.ALWAYS) if isinstance(need, NumpyAbi) else need for need in found]
+    is_numpy = package.name == "numpy"
+    return [need for need in found if not isinstance(need, NumpyAbi) or (need.confirmed and not is_numpy)]
 
 
 def _without_overruled(package: Package, found: list[Need]) -> list[Need]:
@@ -82,7 +100,7 @@ def _with_hints_as_alternatives(found: list[Need]) -> list[Need]:
 
 def _is_plain_cpu_code(package: Package) -> bool:
     known, contents = package.known, package.contents
-    if contents is None or not contents.inspected or (known and (known.loads or known.compiles)):
+    if contents is None or not contents.inspected or (known and (known.opens or known.compiles)):
         return False
     return any(library.linked for library in contents.libraries) and all(
         library.complete for library in contents.libraries
@@ -124,22 +142,3 @@ def _from_solved_toolkit(built_for: Backend | None, install: Mapping[str, Packag
     if toolkit and built_for and built_for.runtime is Runtime.CUDA and built_for.is_certain and len(built_for.cuda) < 2:
         version = runtime_cuda(toolkit.name, toolkit.release) or UNKNOWN_RELEASE
         yield Backend(runtime=Runtime.CUDA, version=version, source=Source.METADATA, evidence=toolkit.label)
-
-
-def _loaded_at_run_time(
-    package: Package, known: tables.Known, platform: Platform, built_for: Backend, found: list[Need]
-) -> list[Need]:
-    """Libraries opened with dlopen. Such packages search more places than the loader does, so these only warn."""
-    major = built_for.cuda.major
-    if major is None or package.ecosystem == "conda":
-        return []
-    linked = {need.soname.name for need in of_kind(found, SharedLibrary) if need.use is not Use.OPTIONAL}
-    names = (f"{stem[3:]}64_{major}.dll" if platform.os == "windows" else f"{stem}.so.{major}" for stem in known.loads)
-    evidence = known_builds.table_of(package)
-    return [
-        SharedLibrary(
-            soname=Soname.parse(name), source=Source.TABLE, evidence=evidence, confirmed=False, use=Use.ON_GPU
-        )
-        for name in names
-        if name not in linked
-    ]

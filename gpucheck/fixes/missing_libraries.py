@@ -8,7 +8,6 @@ from gpucheck.fixes.case import Case, changed
 from gpucheck.fixes.commands import pip_fix
 from gpucheck.model.cause import MissingLibraries
 from gpucheck.model.finding import Code
-from gpucheck.model.need import Use
 from gpucheck.model.report import Fix
 from gpucheck.model.requirements import UserRequirement
 from gpucheck.rules import loading
@@ -36,9 +35,7 @@ def add_suppliers(case: Case) -> Iterator[Fix]:
 def _suppliers(case: Case) -> Iterator[str]:
     for package in case.packages_of(case.having(Code.MISSING_LIBRARY)):
         build, _ = best_build(package, case.install, case.machine)
-        for need in loading.missing(build):
-            if need.use is not Use.OPTIONAL and (supplier := loading.supplier_for(build, need.soname.name)):
-                yield supplier
+        yield from loading.suppliers(build)
 
 
 def _with(supplier: Requirement, requirements: Sequence[UserRequirement]) -> list[UserRequirement]:

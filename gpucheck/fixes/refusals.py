@@ -12,7 +12,15 @@ from gpucheck.model.report import Result
 from gpucheck.rules.run import best_build
 from gpucheck.values import Release
 
-_FAULTS_OF_A_RELEASE = GPU_CODES | {Code.MISSING_LIBRARY, Code.TORCH_ABI, Code.LIBC, Code.YANKED, Code.CPU_ONLY}
+_FAULTS_OF_A_RELEASE = GPU_CODES | {
+    Code.MISSING_LIBRARY,
+    Code.TORCH_ABI,
+    Code.UNDEFINED_SYMBOL,
+    Code.NUMPY_ABI,
+    Code.LIBC,
+    Code.YANKED,
+    Code.CPU_ONLY,
+}
 
 
 class Refusals:

@@ -4,16 +4,20 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from packaging.requirements import Requirement
 
+from gpucheck.data import libraries
 from gpucheck.data.packages import is_runtime
 from gpucheck.evidence import labels
 from gpucheck.fixes.case import Case, changed, texts
 from gpucheck.fixes.commands import pip_fix
 from gpucheck.fixes.refusals import Refusals
-from gpucheck.model.finding import Code, Verdict
+from gpucheck.model.cause import MissingLibraries
+from gpucheck.model.finding import Code, Finding, Verdict
 from gpucheck.model.need import TorchRelease, backend, of_kind
+from gpucheck.model.plan import LockSync
 from gpucheck.model.report import Fix, Result
 from gpucheck.model.requirements import UserRequirement
 from gpucheck.text import listed
+from gpucheck.values import Soname
 
 MAX_ROUNDS = 12  # of resolving and reading binaries, for each way of loosening the user's pins
 _NOT_A_MATTER_OF_VERSION = (Code.CPU_ONLY, Code.DRIVER_BROKEN)
@@ -31,12 +35,23 @@ def other_versions(case: Case) -> Iterator[Fix]:
 
 
 def _is_a_matter_of_version(case: Case) -> bool:
+    if case.plan.steps_of(LockSync) and case.having(Code.CONFLICT):
+        return False  # A trial leaves the lock out, and so would not show that the conflict is gone.
     requested = {one.name for one in case.requirements}
     for fault in case.having(Code.DRIVER_TOO_OLD, Code.NO_GPU):
         label = labels.in_name(fault.package or "")
         if label and label.version and fault.package in requested:
             return False  # Every release of `cupy-cuda13x` needs CUDA 13.
-    return any(fault.blocks and fault.code not in _NOT_A_MATTER_OF_VERSION for fault in case.faults)
+    return any(
+        fault.blocks and fault.code not in _NOT_A_MATTER_OF_VERSION and not _lacks_system_package(fault)
+        for fault in case.faults
+    )
+
+
+def _lacks_system_package(fault: Finding) -> bool:
+    """Every release of opencv-python needs libGL, and reading them all would take hundreds of megabytes."""
+    names = fault.cause.names if isinstance(fault.cause, MissingLibraries) else ()
+    return bool(names) and all(libraries.system_package(Soname.parse(name)) for name in names)
 
 
 def _searches(case: Case) -> Iterator[Refusals]:

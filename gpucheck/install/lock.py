@@ -18,6 +18,8 @@ def sync(step: LockSync, environment: Environment, context: RunContext) -> Envir
     """Return the environment with the file that the lock has for each package on the machine."""
     if any(isinstance(problem, PythonRefused) for problem in environment.problems):
         return environment  # A lock file says nothing of a Python that it does not cover.
+    if step.lock.tool != "pip":  # The other tools keep an environment of their own for the project.
+        environment = environment._replace(on_disk=None)
     machine = environment.machine
     indexes = context.indexes(step.sources, machine)
     selection = step.lock.select(machine)

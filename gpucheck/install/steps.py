@@ -68,5 +68,5 @@ def _use_installed(step: UseInstalled, environment: Environment, context: RunCon
 
     if context.site_packages is None or context.interpreter is None:
         raise InputError("--installed needs a real interpreter: give --python a path, or leave it out")
-    made_on = context.interpreter.platform
+    made_on, environment = context.interpreter.platform, environment._replace(on_disk=context.site_packages)
     return environment.after(as_installed(context.site_packages, made_on, step.named, environment.machine))

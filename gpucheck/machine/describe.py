@@ -105,7 +105,11 @@ def _with_libraries(machine: Machine, host: Host, here: Interpreter) -> Machine:
     if libraries is None:
         return machine
     versions = system.symbol_versions(libraries)
-    return replace(machine, libraries=frozenset(libraries), all_libraries=True, symbol_versions=versions)
+    machine = replace(machine, libraries=frozenset(libraries), all_libraries=True, symbol_versions=versions)
+    if machine.platform.os != "linux":
+        return machine
+    folders = {name: str(folder) for name, folder in libraries.items()}
+    return replace(machine, library_path=system.library_path(host), library_folders=folders)
 
 
 def _of_the_system(markers: Mapping[str, str]) -> dict[str, str]:

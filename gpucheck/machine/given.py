@@ -68,7 +68,9 @@ class GivenParts:
         if self.rocm:
             machine = replace(machine, rocm=self.rocm)
         if self.hides_libraries:
-            machine = replace(machine, libraries=None, all_libraries=False, symbol_versions={})
+            machine = replace(
+                machine, libraries=None, library_path=(), library_folders={}, all_libraries=False, symbol_versions={}
+            )
         return _with_implied_cuda(_with_implied_gpu(replace(machine, given=self.names)))
 
     def _with_driver(self, machine: Machine) -> Machine:

@@ -16,12 +16,20 @@ from gpucheck.text import clip, dotted
 
 T = TypeVar("T")
 _KEYS = ("schema", "name", "platform", "python", "gpus", "cuda", "driver", "rocm", "libraries")
-_OPTIONAL_KEYS = ("symbol_versions", "tools", "wsl", "jetson")
+_OPTIONAL_KEYS = ("symbol_versions", "tools", "wsl", "jetson", "other_libraries")
 _VENDORS = ("nvidia", "amd", "apple", "intel")
 
 
 def to_json(machine: Machine) -> dict[str, Any]:
     """The machine file of a machine."""
+    document = summary(machine)
+    if machine.libraries is not None and machine.all_libraries:
+        document["other_libraries"] = sorted(machine.libraries - set(document["libraries"]))
+    return document
+
+
+def summary(machine: Machine) -> dict[str, Any]:
+    """The machine as a report has it: without the long list of libraries that seldom matter."""
     python = machine.python
     document: dict[str, Any] = {
         "schema": MACHINE_SCHEMA,
@@ -101,6 +109,8 @@ def _load(file: str, default_python: Callable[[Platform], Python]) -> Machine:
     platform = field("platform", lambda value: values.platform(as_text(value)))
     if platform is None:
         raise InputError(f'{file}: "platform" is missing; give a tag such as "manylinux_2_35_x86_64"')
+    listed = field("libraries", lambda value: frozenset(as_texts(value)))
+    others = field("other_libraries", lambda value: frozenset(as_texts(value)))
     return Machine(
         name=field("name", as_text) or Path(file).stem,
         platform=platform,
@@ -109,7 +119,8 @@ def _load(file: str, default_python: Callable[[Platform], Python]) -> Machine:
         cuda=field("cuda", lambda value: values.cuda_version(_version(value))),
         driver=field("driver", lambda value: values.driver_version(_version(value))),
         rocm=field("rocm", lambda value: values.rocm_version(_version(value))),
-        libraries=field("libraries", lambda value: frozenset(as_texts(value))),
+        libraries=listed if others is None else others.union(listed or ()),
+        all_libraries=others is not None,
         symbol_versions=field("symbol_versions", _symbol_versions) or {},
         tools=field("tools", lambda value: tuple(as_texts(value))),
         wsl=bool(field("wsl", _flag)),

@@ -32,6 +32,11 @@ def libraries(host: Host, interpreter: Interpreter) -> dict[str, Path] | None:
     return None
 
 
+def library_path(host: Host) -> tuple[str, ...]:
+    """The folders of LD_LIBRARY_PATH."""
+    return tuple(os.path.abspath(folder) for folder in host.env.get("LD_LIBRARY_PATH", "").split(":") if folder)  # noqa: PTH100
+
+
 def _on_windows(host: Host, interpreter: Interpreter) -> dict[str, Path]:
     toolkits = [Path(host.env["CUDA_PATH"], "bin")] if "CUDA_PATH" in host.env else []
     folders = [*map(Path, host.env.get("PATH", "").split(os.pathsep)), *toolkits, interpreter.prefix]
@@ -39,7 +44,7 @@ def _on_windows(host: Host, interpreter: Interpreter) -> dict[str, Path]:
 
 
 def _on_linux(host: Host, interpreter: Interpreter) -> dict[str, Path]:
-    named = [Path(folder) for folder in host.env.get("LD_LIBRARY_PATH", "").split(":") if folder]
+    named = [Path(folder) for folder in library_path(host)]
     # Interpreters, conda's above all, and ROCm builds carry a run path to these.
     on_run_path = [interpreter.prefix / "lib", *filter(None, [interpreter.library_folder])]
     on_run_path += [root / "lib" for root in rocm_roots(host)]

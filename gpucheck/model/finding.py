@@ -30,6 +30,8 @@ class Code(StrEnum):
     MISSING_LIBRARY = "missing-library"
     MIXED_CUDA = "mixed-cuda"
     TORCH_ABI = "torch-abi"
+    UNDEFINED_SYMBOL = "undefined-symbol"
+    NUMPY_ABI = "numpy-abi"
     UNREACHABLE = "unreachable"
     UNREADABLE = "unreadable"
     NOT_CHECKED = "not-checked"
@@ -38,7 +40,9 @@ class Code(StrEnum):
 GPU_CODES = frozenset(
     {Code.NO_GPU, Code.DRIVER_TOO_OLD, Code.DRIVER_BROKEN, Code.GPU_ARCH, Code.PTX_TOO_NEW, Code.ROCM_VERSION}
 )
-LOADING_CODES = frozenset({Code.MISSING_LIBRARY, Code.MIXED_CUDA, Code.TORCH_ABI})
+LOADING_CODES = frozenset(
+    {Code.MISSING_LIBRARY, Code.MIXED_CUDA, Code.TORCH_ABI, Code.UNDEFINED_SYMBOL, Code.NUMPY_ABI}
+)
 UNKNOWN_CODES = frozenset({Code.UNREACHABLE, Code.UNREADABLE, Code.NOT_CHECKED})
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from gpucheck.data import cuda
+from gpucheck.data import cuda, libraries
 from gpucheck.text import dotted
 from gpucheck.values import GpuArch, Release
 
@@ -78,6 +78,13 @@ class Platform:
         return f"{OS_NAMES[self.os]} {self.cpu}{libc}"
 
 
+class Place(NamedTuple):
+    """Where wheels are installed. The defaults stand for an environment that is not on this host."""
+
+    prefix: str = "/environment"
+    site: str = "/environment/lib/python3/site-packages"
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Gpu:
     """One device, as far as it is known."""
@@ -126,12 +133,18 @@ class Machine:
     tools: tuple[str, ...] | None = None
     wsl: bool = False
     jetson: str | None = None  # the L4T release
+    all_libraries: bool = False  # `libraries` is the whole loader path, not only the ones that matter most
 
     # Facts about this run, which a machine file does not carry.
-    all_libraries: bool = False  # `libraries` is the whole loader path, not only the ones that matter
     markers: Mapping[str, str] = field(default_factory=dict)
     given: frozenset[str] = frozenset()
     remarks: tuple[str, ...] = ()
+    library_path: tuple[str, ...] = ()  # LD_LIBRARY_PATH, where the machine is this host
+    library_folders: Mapping[str, str] = field(default_factory=dict, repr=False)  # likewise, of each library
+
+    def would_list(self, library: str) -> bool:
+        """Whether `libraries` would have this name if the machine had the library."""
+        return self.libraries is not None and (self.all_libraries or libraries.is_recorded(library))
 
     def gpus_of(self, vendor: Vendor) -> tuple[Gpu, ...]:
         """The GPUs that count for a vendor: an integrated one only if there is no discrete card."""

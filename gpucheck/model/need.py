@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 from typing import ClassVar, Literal, TypeVar
 
+from packaging.specifiers import SpecifierSet
+
 from gpucheck.data import cuda, gpus
 from gpucheck.model.gpu_code import CodeGroup, Device, Fit, sorted_targets
 from gpucheck.model.machine import Machine, Vendor
@@ -270,6 +272,40 @@ class TorchAbi(Need):
     @property
     def value(self) -> str:
         return self.abi
+
+
+@dataclass(frozen=True, kw_only=True)
+class NumpyAbi(Need):
+    """The newest major of NumPy whose C interface a package can use."""
+
+    KIND = "numpy-abi"
+    major: int
+    failure: str = '"numpy.core.multiarray failed to import" or "numpy.dtype size changed"'
+
+    @property
+    def value(self) -> str:
+        return str(self.major)
+
+    def accepts(self, numpy: Release) -> bool:
+        return numpy[:1] <= (self.major,)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Companion(Need):
+    """The releases of another package that this one works with, though its requirements allow more."""
+
+    KIND = "companion"
+    name: str
+    releases: SpecifierSet
+    failure: str
+    is_about_a_symbol: bool = False
+
+    @property
+    def value(self) -> str:
+        return f"{self.name}{self.releases}"
+
+    def accepts(self, other: Release) -> bool:
+        return self.releases.contains(str(other))
 
 
 OneKind = TypeVar("OneKind", bound=Need)

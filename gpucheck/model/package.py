@@ -5,9 +5,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
+from gpucheck.data import libraries
 from gpucheck.data import packages as tables
 from gpucheck.model.artifact import Artifact
 from gpucheck.model.binary import Contents
+from gpucheck.model.loading import Loading
 from gpucheck.model.location import Location
 from gpucheck.model.need import Need
 from gpucheck.model.problems.base import Problem
@@ -29,6 +34,13 @@ class Dependency(NamedTuple):
     @property
     def admitted(self) -> Admitted:
         return admitted_by_pip(self.specifier)
+
+    def admits(self, version: str) -> bool:
+        """A version that cannot be read meets any requirement."""
+        try:
+            return SpecifierSet(self.specifier).contains(Version(version), prereleases=True)
+        except ValueError:
+            return True
 
 
 class CondaDependency(Dependency):
@@ -63,7 +75,9 @@ class Package:
     is_project: bool = False  # the user's own code, which is built from its folder
     files: tuple[str, ...] = ()  # the native libraries of an installed package
     root: str = ""  # the folder that `files` are relative to
+    overwritten: bool = False  # Another installed package has written over one of its `files`.
     contents: Contents | None = None
+    loading: Loading | None = None
     needs: tuple[Need, ...] = ()
     required_by: tuple[str, ...] = ()
     chain: tuple[str, ...] = ()  # from a requested package down to this one
@@ -95,6 +109,11 @@ class Package:
     def extends(self) -> str:
         """The framework that our table says it is an add-on of, if any."""
         return self.known.extends if self.known else ""
+
+    @property
+    def links_torch(self) -> bool:
+        found = self.contents.libraries if self.contents else ()
+        return any(libraries.belongs(name, "torch") for library in found for name in library.needed)
 
     def depends_on(self, name: str) -> bool:
         return any(dependency.name == name for dependency in self.requires)

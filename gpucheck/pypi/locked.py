@@ -9,7 +9,7 @@ from functools import partial
 from packaging.specifiers import SpecifierSet
 
 from gpucheck.errors import FetchError
-from gpucheck.evidence.inspection import has_gpu_sign
+from gpucheck.evidence.reading_policy import has_gpu_sign
 from gpucheck.model.artifact import Artifact, Kind
 from gpucheck.model.lock import Locked
 from gpucheck.model.markers import Markers

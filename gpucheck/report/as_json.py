@@ -19,7 +19,7 @@ def document(report: Report) -> dict[str, Any]:
 
 def _result(result: Result) -> dict[str, Any]:
     return {
-        "machine": machine_file.to_json(result.machine),
+        "machine": machine_file.summary(result.machine),
         "given": sorted(result.machine.given),
         "verdict": str(result.verdict),
         "gpu_use": result.gpu_use,

@@ -1,20 +1,25 @@
 """The rows of a package's table: each need beside what the machine has."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from gpucheck.model.artifact import Artifact
 from gpucheck.model.finding import Code
 from gpucheck.model.machine import Machine
-from gpucheck.model.need import Backend, GpuCode, Runtime
+from gpucheck.model.need import Backend, GpuCode, Need, Runtime, Source
 from gpucheck.model.package import Package
 from gpucheck.model.report import Result
 from gpucheck.report.wording import driver_text, gpus_text
 from gpucheck.rules import rocm
 from gpucheck.rules.build_on_machine import BuildOnMachine
 from gpucheck.rules.compatibility.wording import describe_platform, describe_python
+from gpucheck.rules.part_outcomes import outcomes
 from gpucheck.rules.run import best_build
-from gpucheck.text import dotted
+from gpucheck.text import dotted, listed
+
+_PYTHON_IN_BUILD = re.compile(r"py(\d)\.?(\d{1,2})(?!\d)")
+_MAX_LIBRARIES = 6
 
 
 class Row(NamedTuple):
@@ -24,48 +29,100 @@ class Row(NamedTuple):
     needs: str
     has: str
     codes: tuple[Code, ...]
-    is_known: bool = True
+    is_checked: bool = True  # False where it rests on an assumption, or a fact of the machine is not known
 
 
 def rows(package: Package, result: Result) -> Iterator[Row]:
     machine = result.machine
     if artifact := package.artifact:
         yield _python(package, artifact, machine)
-        platform = describe_platform(artifact.name)
-        yield Row("Platform", platform, machine.platform.label, (Code.OS, Code.CPU_ARCH, Code.LIBC))
+        yield _platform(package, artifact, machine)
     build, _ = best_build(package, result.install, machine)
-    built_for = build.built_for
-    if built_for is None:
-        return
-    if built_for.cuda and (build.gpus or machine.gpus is None):
-        yield _driver(built_for, machine)
-    if built_for.runtime is Runtime.ROCM and not rocm.brings_rocm(build) and (build.gpus or machine.rocm):
-        yield Row("ROCm", built_for.label, machine.rocm or "unknown", (Code.ROCM_VERSION,), bool(machine.rocm))
-    yield _gpu(build, built_for)
+    if built_for := build.built_for:
+        if built_for.cuda and (build.gpus or machine.gpus is None):
+            yield _driver(built_for, machine)
+        if built_for.runtime is Runtime.ROCM and not rocm.brings_rocm(build) and (build.gpus or machine.rocm):
+            is_checked = bool(machine.rocm and built_for.version) and _is_stated(built_for)
+            yield Row(
+                "ROCm",
+                _with_basis(built_for.label, built_for),
+                machine.rocm or "unknown",
+                (Code.ROCM_VERSION,),
+                is_checked,
+            )
+        yield _gpu(build, built_for)
+    elif package.contents and package.contents.unread_code and machine.gpus != ():
+        yield Row("GPU", "its GPU code was not read", gpus_text(machine), (), is_checked=False)
+    if package.loading and package.loading.parts:
+        yield _libraries(build)
 
 
 def _python(package: Package, artifact: Artifact, machine: Machine) -> Row:
-    if package.ecosystem == "pypi":
-        needs = describe_python(artifact)
-    elif package.name == "python":
-        needs = package.version
-    else:
-        needs = next((d.specifier for d in package.requires if d.name == "python"), "") or "any"
     has = machine.python.label if machine.python.free_threaded else dotted(machine.python.version)
-    return Row("Python", needs, has, (Code.PYTHON_VERSION, Code.PYTHON_ABI))
+    codes = (Code.PYTHON_VERSION, Code.PYTHON_ABI)
+    if package.ecosystem == "pypi":
+        return Row("Python", describe_python(artifact), has, codes)
+    if package.name == "python":
+        return Row("Python", package.version, has, codes)
+    required = next((one for one in package.requires if one.name in ("python", "python_abi")), None)
+    if required is None and (in_build := _PYTHON_IN_BUILD.search(package.build)):
+        return Row("Python", f"{in_build[1]}.{in_build[2]}, going by its name", has, codes, is_checked=False)
+    if required is None and not package.requires:  # An explicit lock file has addresses alone.
+        return Row("Python", "not stated", has, codes, is_checked=False)
+    return Row("Python", (required and required.specifier) or "any", has, codes)
+
+
+def _platform(package: Package, artifact: Artifact, machine: Machine) -> Row:
+    platform = machine.platform
+    is_checked = not artifact.name.platforms or platform.os not in ("linux", "macos") or bool(platform.version)
+    return Row(
+        "Platform", describe_platform(artifact.name), platform.label, (Code.OS, Code.CPU_ARCH, Code.LIBC), is_checked
+    )
 
 
 def _driver(built_for: Backend, machine: Machine) -> Row:
     floor = built_for.oldest_driver(machine)
     needs = f"CUDA {built_for.oldest_cuda()}" + (f", driver {floor}+" if floor else "")
     codes = (Code.DRIVER_TOO_OLD, Code.PTX_TOO_NEW)
-    return Row("Driver", needs, driver_text(machine) or "unknown", codes, bool(machine.cuda))
+    is_checked = bool(machine.cuda) and _is_stated(built_for)
+    return Row("Driver", _with_basis(needs, built_for), driver_text(machine) or "unknown", codes, is_checked)
 
 
 def _gpu(build: BuildOnMachine, built_for: Backend) -> Row:
     machine, code = build.machine, build.need(GpuCode)
-    needs = code.summary if code else f"built for {built_for.label}"
     arches = ", ".join(dict.fromkeys(gpu.arch for gpu in build.gpus if gpu.arch))
-    is_known = bool(arches) or (machine.gpus is not None and built_for.runtime in (Runtime.CPU, Runtime.METAL))
-    codes = (Code.GPU_ARCH, Code.NO_GPU, Code.CPU_ONLY, Code.DRIVER_BROKEN)
-    return Row("GPU", needs, arches or gpus_text(machine), codes, is_known)
+    has, codes = arches or gpus_text(machine), (Code.GPU_ARCH, Code.NO_GPU, Code.CPU_ONLY, Code.DRIVER_BROKEN)
+    if code:
+        is_checked = bool(arches) and code.is_certain and _is_stated(code)
+        return Row("GPU", _with_basis(code.summary, code), has, codes, is_checked)
+    needs = f"built for {built_for.label}"
+    if built_for.is_cuda_or_rocm and build.gpus:
+        basis = "compiled as it runs" if build.known.compiles else "its GPU code was not read"
+        return Row("GPU", f"{needs}; {basis}", has, codes, is_checked=False)
+    return Row("GPU", needs, has, codes, machine.gpus is not None and built_for.runtime in (Runtime.CPU, Runtime.METAL))
+
+
+def _libraries(build: BuildOnMachine) -> Row:
+    """What the package cannot do without, and does not find in the environment."""
+    found = outcomes(build)
+    required = [outcome for outcome in found if outcome.is_required]
+    codes = (Code.MISSING_LIBRARY, Code.UNDEFINED_SYMBOL, Code.TORCH_ABI, Code.NUMPY_ABI)
+    if missing := [one.soname.name for outcome in required for one in outcome.missing]:
+        return Row("Libraries", listed(missing, _MAX_LIBRARIES), "not found", codes)
+    if doubtful := [one.soname.name for outcome in required for one in outcome.doubtful]:
+        return Row("Libraries", listed(doubtful, _MAX_LIBRARIES), "not known", codes, is_checked=False)
+    if unread := [outcome for outcome in found if not outcome.part.is_read]:
+        return Row("Libraries", f"{len(unread)} of {len(found)} not read", "", codes, is_checked=False)
+    has_all = not any(outcome.undefined for outcome in required)
+    return Row("Libraries", "those that it links", "found" if has_all else "lack a symbol", codes)
+
+
+def _is_stated(need: Need) -> bool:
+    """Whether the package itself shows it, as opposed to our table or a hint."""
+    return need.source > Source.TABLE
+
+
+def _with_basis(text: str, need: Need) -> str:
+    if _is_stated(need):
+        return text if need.is_certain else f"{text}, in a part that was read"
+    return f"{text}, by gpucheck's table" if need.source is Source.TABLE else f"{text}, by a hint"

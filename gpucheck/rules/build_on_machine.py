@@ -40,13 +40,19 @@ class BuildOnMachine(NamedTuple):
     def need(self, kind: type[OneKind]) -> OneKind | None:
         return best_of_kind(self.needs, kind)
 
-    def uses(self, need: Need) -> bool:
+    @property
+    def alternative(self) -> str | None:
+        return next((need.alternative for need in self.needs if need.alternative), None)
+
+    @property
+    def uses_optional_parts(self) -> bool:
         """A part for a GPU is not loaded where there is none; a dependency's optional parts are its own affair."""
-        if need.use is Use.ALWAYS:
-            return True
         if self.built_for is None or self.built_for.runtime is Runtime.CPU:
             return self.package.requested
         return self.machine.gpus is None or bool(self.gpus)
+
+    def uses(self, need: Need) -> bool:
+        return need.use is Use.ALWAYS or self.uses_optional_parts
 
     def finding(self, code: Code, cause: Hashable, message: str, *because: Need, certain: bool = True) -> Finding:
         """An error if it and every need behind it are certain; else a warning."""

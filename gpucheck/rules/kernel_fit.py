@@ -40,7 +40,7 @@ def _sample_fell_short(build: BuildOnMachine) -> bool:
     contents, code = build.package.contents, build.need(GpuCode)
     if contents is None or not contents.inspected or build.is_runtime or build.machine.gpus == ():
         return False
-    if code and code.was_read:
+    if (code and code.was_read) or not (contents.unread_code or (build.built_for and build.built_for.is_cuda_or_rocm)):
         return False
     unread = (library for library in contents.libraries if not library.complete and not library.damage)
     return any(not libraries.belongs(library.basename, "cuda", "rocm") for library in unread)
@@ -95,7 +95,9 @@ class _Card:
             message = (
                 f"{has}, and none for the {self._name}. It would install and import, then fail with {self._failure}."
             )
-            return self._finding(message, code)
+            if self._build.known.optional_kernels:
+                message = f"{has}, and none for the {self._name}. It would run without those kernels."
+            return self._finding(message, code, certain=not self._build.known.optional_kernels)
         if counts[Fit.NONE] * 2 > counts.total():
             message = f"Most of its kernels ({counts[Fit.NONE]} of {counts.total()} groups) have no code for the "
             return self._finding(f"{message}{self._name}, and fail with {self._failure}.", code, certain=False)

@@ -1,19 +1,21 @@
-"""Will the loader find every library and symbol version that the package's binaries ask for?"""
+"""Will the loader find every library and symbol that the package's binaries ask for?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from gpucheck.data import libraries
-from gpucheck.data import packages as tables
 from gpucheck.model.cause import Cause, MissingLibraries, Topic
+from gpucheck.model.demangle import demangle
 from gpucheck.model.finding import Code, Finding, Severity
-from gpucheck.model.machine import Machine
-from gpucheck.model.need import Runtime, SharedLibrary, Source, Use, of_kind
-from gpucheck.model.package import Dependency, Package
+from gpucheck.model.loading import Absent, Holder, Undefined
+from gpucheck.model.need import Use
+from gpucheck.model.package import torch_in
+from gpucheck.model.suppliers import requirement_for
 from gpucheck.rules.build_on_machine import BuildOnMachine
-from gpucheck.rules.rocm import brings_rocm, has_no_use_for_rocm
-from gpucheck.text import listed
-from gpucheck.values import Soname
+from gpucheck.rules.part_outcomes import Outcome, State, outcomes
+from gpucheck.text import clip, counted, listed
+
+_MAX_NAMED = 4  # libraries in a sentence
 
 
 def damaged_libraries(build: BuildOnMachine) -> Iterator[Finding]:
@@ -26,135 +28,172 @@ def damaged_libraries(build: BuildOnMachine) -> Iterator[Finding]:
 
 
 def check(build: BuildOnMachine) -> Iterator[Finding]:
-    if build.package.fits:
-        yield from _missing_libraries(build)
-
-
-def missing(build: BuildOnMachine) -> list[SharedLibrary]:
-    """The libraries that neither the install nor, as far as is known, the machine has."""
-    return [
-        need
-        for need in of_kind(build.needs, SharedLibrary)
-        if build.uses(need) and not _in_install(build, need.soname.name) and not _on_machine(build, need)
-    ]
-
-
-def _missing_libraries(build: BuildOnMachine) -> Iterator[Finding]:
-    machine = build.machine
-    absent = missing(build)
-    required = [need for need in absent if need.use is not Use.OPTIONAL]
-    certain = [need for need in required if need.is_certain and _is_known_absent(build, need.soname.name)]
-    needs = certain or required or absent
-    if not needs:
+    """Tell the faults of the parts that the package needs; if there are none, those of its optional parts."""
+    faulty = [outcome for outcome in outcomes(build) if outcome.state is not State.LOADS]
+    required = [outcome for outcome in faulty if outcome.is_required]
+    if failing := [outcome for outcome in required if outcome.state is State.FAILS]:
+        yield from _failures(build, sorted(failing, key=_loaded_first))
         return
-    names = listed((need.soname.name for need in needs), limit=4)
-    message = f"{'It needs' if required else 'Optional parts of it need'} {names}, which "
-    if all(_would_be_listed(machine, need.soname.name) for need in needs):
-        message += "neither the install nor the machine's loader path has."
-    else:
-        message += "the install does not bring; whether the machine has that is not known."
-    if certain:
-        failure = (
-            "DLL load failed"
-            if machine.platform.os == "windows"
-            else f"{needs[0].value}: cannot open shared object file"
+    if required:
+        yield _doubt(build, required)
+    elif build.uses_optional_parts:
+        yield from _of_optional_parts(build, faulty)
+    yield from _unlisted_torch(build)
+
+
+def suppliers(build: BuildOnMachine) -> list[str]:
+    """The requirements that would bring the libraries that the package cannot do without."""
+    absent = (
+        one for outcome in outcomes(build) if outcome.is_required for one in (*outcome.missing, *outcome.doubtful)
+    )
+    return _requirements(build, list(absent))
+
+
+def _loaded_first(outcome: Outcome) -> tuple[bool, bool]:
+    """The core before the rest, and what has no other build before what has: the user meets their error first."""
+    return outcome.part.use is not Use.ALWAYS, outcome.has_other_builds
+
+
+def _failures(build: BuildOnMachine, failing: Sequence[Outcome]) -> Iterator[Finding]:
+    if lacking := [outcome for outcome in failing if outcome.missing]:
+        finding = _libraries(
+            build, [one for outcome in lacking for one in outcome.missing], Severity.ERROR, required=True
         )
-        message += f' It would install, then fail with "{failure}".'
-    if suppliers := list(filter(None, (supplier_for(build, need.soname.name) for need in needs))):
-        message += f" To supply it, install {listed(suppliers)}."
-    cause = MissingLibraries(tuple(need.soname.name for need in needs), required=bool(required))
-    finding = build.finding(Code.MISSING_LIBRARY, cause, message, *needs, certain=bool(certain))
-    # The packages in our tables are known to work without their optional parts.
-    is_harmless = not required and tables.known(build.package.name) is not None
-    yield replace(finding, severity=Severity.NOTE) if is_harmless else finding
+        others = " Its builds for other releases of those libraries cannot load either."
+        yield replace(finding, message=finding.message + others) if lacking[0].has_other_builds else finding
+    undefined = [symbol for outcome in failing for symbol in outcome.undefined]
+    if of_torch := [symbol for symbol in undefined if symbol.is_torchs]:
+        yield _for_another_torch(build, of_torch)
+    elif undefined:
+        yield _undefined_symbol(build, undefined)
 
 
-def _would_be_listed(machine: Machine, name: str) -> bool:
-    return machine.libraries is not None and (machine.all_libraries or libraries.is_recorded(name))
+def _doubt(build: BuildOnMachine, required: Sequence[Outcome]) -> Finding:
+    """A system library that the machine may well have is a gap in the check. Few machines have a vendor's."""
+    absent = [one for outcome in required for one in outcome.doubtful]
+    is_linked = build.known.finds_toolkit or not all(outcome.part.is_opened_by_name for outcome in required)
+    is_unlikely = _is_machine_known(build, absent) or (is_linked and _is_of_gpu_stack(absent))
+    return _libraries(build, absent, Severity.WARNING if is_unlikely else Severity.NOTE, required=True)
 
 
-def _is_known_absent(build: BuildOnMachine, name: str) -> bool:
-    """A dependency that was not resolved or not listed could hold it."""
-    if not _would_be_listed(build.machine, name):
-        return False
-    if build.package.installed and build.built_for is None:
-        return False  # An environment holds many packages that are never imported.
-    return libraries.is_recorded(name) or all(dependency.name in build.install for dependency in build.package.requires)
+def _of_optional_parts(build: BuildOnMachine, faulty: Sequence[Outcome]) -> Iterator[Finding]:
+    if absent := [one for outcome in faulty for one in (*outcome.missing, *outcome.doubtful)]:
+        # The packages in our table are known to work without their optional parts.
+        may_matter = _is_of_gpu_stack(absent) and build.package.known is None
+        yield _libraries(build, absent, Severity.WARNING if may_matter else Severity.NOTE, required=False)
+    if undefined := [symbol for outcome in faulty for symbol in outcome.undefined]:
+        message = f"An optional part of it cannot load: {_lack(build, undefined)}."
+        yield replace(_undefined_symbol(build, undefined), severity=Severity.NOTE, message=message)
 
 
-def _on_machine(build: BuildOnMachine, need: SharedLibrary) -> bool:
-    found = build.machine.libraries or frozenset()
-    if need.soname.name in found or need.soname.name.lower() in found:
-        return True
-    if libraries.belongs(need.soname.name, "rocm") and build.built_for and build.built_for.runtime is Runtime.ROCM:
-        # The ROCm rule speaks for the runtime itself, and for all of ROCm where it is absent or not listed.
-        is_spoken_for = libraries.belongs(need.soname.name, "hip") or not any("amdhip" in name for name in found)
-        return brings_rocm(build) or (is_spoken_for and not has_no_use_for_rocm(build))
-    wanted = Soname.parse(need.soname.name)
-    stem = wanted.stem.removeprefix("lib")
-    return need.source is Source.TABLE and any(
-        stem in name and wanted.is_same_library(Soname.parse(name)) for name in found
+def _libraries(build: BuildOnMachine, absent: Sequence[Absent], severity: Severity, *, required: bool) -> Finding:
+    names = tuple(dict.fromkeys(one.soname.name for one in absent))
+    is_machine_known = severity is Severity.ERROR or _is_machine_known(build, absent)
+    sentences = [f"{'It needs' if required else 'Optional parts of it need'} {listed(names, _MAX_NAMED)}, which"]
+    sentences.append(_whereabouts(build, absent, is_machine_known=is_machine_known))
+    if severity is Severity.ERROR:
+        is_windows = build.machine.platform.os == "windows"
+        failure = "DLL load failed" if is_windows else f"{names[0]}: cannot open shared object file"
+        sentences.append(f'{_would_fail(build)} with "{failure}".')
+    is_unchecked = severity is Severity.NOTE and not is_machine_known
+    return Finding(
+        code=Code.NOT_CHECKED if is_unchecked else Code.MISSING_LIBRARY,
+        severity=severity,
+        package=build.package.name,
+        message=" ".join((*sentences, *_advice(build, absent))),
+        evidence=tuple(dict.fromkeys(one.needed_by for one in absent)),
+        cause=MissingLibraries(names, required),
     )
 
 
-def _in_install(build: BuildOnMachine, name: str) -> bool:
-    package, install = build.package, build.install
-    if libraries.belongs(name, "torch"):
-        return "torch" in install or "pytorch" in install or package.depends_on("torch")
-    wanted = Soname.parse(name)
-    for other in install.values():
-        provides = other.contents.provides if other.contents else frozenset()
-        if name in provides or (
-            wanted.major
-            and libraries.belongs(name, "cuda")
-            and any(map(wanted.is_same_library, map(Soname.parse, provides)))
-        ):
-            return True
-        if other.contents is None and _supplies(Dependency(other.name, f"=={other.version}", other.extras), name):
-            return True
-    unresolved = [d for other in install.values() for d in other.requires if d.name not in install]
-    if package.depends_on("torch") and "torch" not in install and libraries.belongs(name, "cuda", "rocm"):
-        return True
-    has_conda_cuda = any(n in install for n in ("cuda-version", "cudatoolkit")) and libraries.belongs(name, "cuda")
-    return has_conda_cuda or any(_supplies(dependency, name) for dependency in unresolved)
+def _is_machine_known(build: BuildOnMachine, absent: Sequence[Absent]) -> bool:
+    return all(build.machine.would_list(one.soname.name) for one in absent)
 
 
-def _supplies(wheel: Dependency, name: str) -> bool:
-    supplier = libraries.supplier(name) if wheel.name.startswith(("nvidia", "cu")) else None
-    if supplier is None:
-        return False
-    version = wheel.admitted.series
-    if wheel.name == "cuda-toolkit":
-        fits = not version or not supplier.cuda_majors or version[0] in supplier.cuda_majors
-        return fits and not wheel.extras.isdisjoint({supplier.extra, "all"})
-    stem, _, suffix = wheel.name.rpartition("-cu")
-    stem, major = (stem, int(suffix)) if suffix.isdigit() else (wheel.name, libraries.UNSUFFIXED_FROM)
-    if stem != supplier.wheel:
-        return False
-    if supplier.cuda_majors:
-        return major in supplier.cuda_majors
-    return not version or Soname.parse(name).major in (None, version[0])
+def _is_of_gpu_stack(absent: Sequence[Absent]) -> bool:
+    return any(libraries.belongs(one.soname.name, "cuda", "rocm", "xpu", "torch") for one in absent)
 
 
-def extra_supplying(package: Package, name: str) -> str | None:
-    extras = [extra for extra, wheels in package.offers.items() if any(_supplies(wheel, name) for wheel in wheels)]
-    return min(extras, key=lambda extra: len(package.offers[extra]), default=None)
+def _whereabouts(build: BuildOnMachine, absent: Sequence[Absent], *, is_machine_known: bool) -> str:
+    """The rest of a sentence that ends in "which"."""
+    stranded = [one.stranded for one in absent if one.stranded]
+    if len(stranded) == len(absent):
+        where = f"is in {_owner(build, stranded[0])}, where the loader does not look"
+        return f"{where}." if is_machine_known else f"{where}; whether the machine has that too is not known."
+    if is_machine_known:
+        return "neither the install nor the machine's loader path has."
+    return "the install does not bring; whether the machine has that is not known."
 
 
-def wheel_supplying(build: BuildOnMachine, name: str) -> str | None:
-    if libraries.belongs(name, "torch"):
-        return "torch"
-    supplier = libraries.supplier(name)
-    own = build.built_for.cuda[:1] if build.built_for else ()
-    majors = [m for m in own if supplier and m in (supplier.cuda_majors or own)] or (supplier and supplier.cuda_majors)
-    if supplier is None or not majors or majors[-1] < libraries.WHEELS_FROM:
-        return None
-    if not supplier.cuda_majors:
-        soname = Soname.parse(name).major
-        return f"{supplier.wheel}-cu{majors[-1]}" + (f"=={soname}.*" if soname is not None else "")
-    return supplier.wheel if majors[-1] >= libraries.UNSUFFIXED_FROM else f"{supplier.wheel}-cu{majors[-1]}"
+def _advice(build: BuildOnMachine, absent: Sequence[Absent]) -> Iterator[str]:
+    if folders := [one.stranded.path.rpartition("/")[0] for one in absent if one.stranded]:
+        yield f"Put {listed(folders, 2)} of site-packages on LD_LIBRARY_PATH."
+    if requirements := _requirements(build, absent):
+        yield f"To supply it, install {listed(requirements)}."
+    if system := list(filter(None, (libraries.system_package(one.soname) for one in absent if not one.stranded))):
+        yield f"On Debian and Ubuntu it comes with {listed(system, _MAX_NAMED)}."
 
 
-def supplier_for(build: BuildOnMachine, name: str) -> str | None:
-    extra = extra_supplying(build.package, name)
-    return f"{build.package.name}[{extra}]" if extra else wheel_supplying(build, name)
+def _requirements(build: BuildOnMachine, absent: Sequence[Absent]) -> list[str]:
+    found = (requirement_for(one.soname, build.package, build.built_for) for one in absent if not one.stranded)
+    return [one for one in dict.fromkeys(found) if one and (one != "torch" or "torch" not in build.install)]
+
+
+def _for_another_torch(build: BuildOnMachine, undefined: Sequence[Undefined]) -> Finding:
+    first = undefined[0]
+    message = f"It is built for another torch: {_lack(build, undefined)}. {_would_fail(build)} with "
+    message += f"{_loader_error(first)}, or with an operator that does not exist."
+    cause = Cause(Topic.OTHER_TORCH, build.package.name)
+    return replace(build.finding(Code.TORCH_ABI, cause, message), evidence=(first.needed_by,))
+
+
+def _undefined_symbol(build: BuildOnMachine, undefined: Sequence[Undefined]) -> Finding:
+    first = undefined[0]
+    message = f"{_lack(build, undefined)}. {_would_fail(build)} with {_loader_error(first)}."
+    cause = Cause(Topic.UNDEFINED_SYMBOL, (first.needed_by, first.symbol, first.version))
+    return replace(build.finding(Code.UNDEFINED_SYMBOL, cause, message), evidence=(first.needed_by,))
+
+
+def _lack(build: BuildOnMachine, undefined: Sequence[Undefined]) -> str:
+    """Which file needs which symbol, and what should have defined it."""
+    first, torch = undefined[0], torch_in(build.install)
+    if first.is_torchs and torch:
+        lacker = f"{torch.label} does not define"
+    elif first.expected_in:
+        lacker = f"{first.expected_in.path} of {_owner(build, first.expected_in)} does not define"
+    else:
+        lacker = "nothing in the environment defines"
+    return f"{first.needed_by} needs {_symbols(undefined)}, which {lacker}"
+
+
+def _unlisted_torch(build: BuildOnMachine) -> Iterator[Finding]:
+    loading, torch = build.package.loading, torch_in(build.install)
+    if loading and loading.calls_torch and not loading.are_torchs_exports_known and torch and torch.contents:
+        message = (
+            f"This build of {torch.label} is not in gpucheck's tables, so only the symbols of its libc10 were compared."
+        )
+        yield build.note(Cause(Topic.UNLISTED_TORCH), message)
+
+
+def _symbols(undefined: Sequence[Undefined]) -> str:
+    """The first by its name, with a count of the others in that file."""
+    first = undefined[0]
+    name = clip(demangle(first.symbol), 120) if first.symbol else f"the version {first.version}"
+    others = len({one for one in undefined if one.needed_by == first.needed_by and one.symbol} - {first})
+    return f"{name} and {counted(others, 'more symbol')}" if others else name
+
+
+def _loader_error(undefined: Undefined) -> str:
+    if undefined.symbol is None:
+        return f'"version `{undefined.version}\' not found"'
+    version = f", version {undefined.version}" if undefined.version else ""
+    return f'"undefined symbol: {clip(undefined.symbol, 160)}{version}"'
+
+
+def _would_fail(build: BuildOnMachine) -> str:
+    return "It would fail" if build.package.installed else "It would install, then fail"
+
+
+def _owner(build: BuildOnMachine, holder: Holder) -> str:
+    package = build.install.get(holder.package or "")
+    return package.label if package else "the system"

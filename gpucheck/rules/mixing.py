@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from gpucheck.data import packages as tables
 from gpucheck.model.cause import Cause, Topic
-from gpucheck.model.finding import Code, Finding, Severity
+from gpucheck.model.finding import Code, Finding, Severity, error_if
+from gpucheck.model.machine import Machine
 from gpucheck.model.need import gpu_backends
 from gpucheck.model.package import Package
 from gpucheck.text import listed
@@ -14,41 +15,68 @@ from gpucheck.text import listed
 _NAMED_FOR_CUDA = re.compile(r"(.*)-cu(?:da)?\d+x*")
 
 
-def same_files(install: Mapping[str, Package]) -> Iterator[Finding]:
-    """Builds of one package for several CUDA majors, which overwrite each other."""
+def same_files(packages: Collection[str], environment: Mapping[str, Package]) -> Iterator[Finding]:
+    """Builds of one package for several CUDA majors, which overwrite each other. `packages` are the install's."""
     families: dict[tuple[str, int | None], list[Package]] = defaultdict(list)
-    for package in _wheels(install):
+    for package in _wheels(environment):
         match = _NAMED_FOR_CUDA.fullmatch(package.name)
         if match and not package.is_runtime:
             families[match[1], None].append(package)
         elif match and tables.in_group(match[1], "same_file"):
             families[match[1], package.release.major].append(package)
-    for family in families.values():
-        if len(family) > 1:
-            # The one that disagrees with torch, or else the older, is the one to change.
-            odd = min(family, key=lambda package: ("torch" in package.required_by, package.name))
-            yield Finding(
-                code=Code.MIXED_CUDA,
-                package=odd.name,
-                message=f"{listed(sorted(package.name for package in family))} write the same files, so the order "
-                "of installing decides which CUDA wins.",
-                evidence=tuple(" → ".join(package.chain or [package.name]) for package in family),
-                cause=Cause(Topic.SAME_FILES),
-            )
+    for (stem, _), family in families.items():
+        if len(family) > 1 and _is_of_the_install(family, packages):
+            yield _overwriting(stem, family, environment)
 
 
-def cpu_beside_gpu_build(install: Mapping[str, Package]) -> Iterator[Finding]:
-    """A warning, since the GPU build works if it happens to be installed last."""
-    for package in install.values():
-        if package.known and package.known.overwrites in install:
-            yield Finding(
-                code=Code.MIXED_CUDA,
-                severity=Severity.WARNING,
-                package=package.name,
-                message=f"This CPU build and {package.known.overwrites} write the same files, so the order of "
-                "installing decides whether the GPU is used.",
-                cause=Cause(Topic.SAME_FILES),
-            )
+def cpu_beside_gpu_build(
+    packages: Collection[str], environment: Mapping[str, Package], machine: Machine
+) -> Iterator[Finding]:
+    """An error where the CPU build is known to come last. Otherwise the GPU build may happen to win."""
+    for package in environment.values():
+        gpu_build = environment.get(package.known.overwrites) if package.known else None
+        if gpu_build is None or not _is_of_the_install([package, gpu_build], packages):
+            continue
+        cpu_wins = gpu_build.installed and (gpu_build.overwritten or not package.installed)
+        message = f"This CPU build and {gpu_build.name} write the same files, "
+        if cpu_wins:
+            message += "and this one comes last. The GPU would go unused."
+        else:
+            message += "so the order of installing decides whether the GPU is used."
+        yield Finding(
+            code=Code.MIXED_CUDA,
+            severity=error_if(cpu_wins and bool(machine.gpus_of("nvidia"))),
+            package=package.name,
+            message=message,
+            cause=Cause(Topic.SAME_FILES),
+        )
+
+
+def _is_of_the_install(group: Sequence[Package], packages: Collection[str]) -> bool:
+    """Whether the install brings the clash about or holds all of it. Otherwise it was there before."""
+    return any(not package.installed for package in group) or all(package.name in packages for package in group)
+
+
+def _overwriting(stem: str, family: Sequence[Package], environment: Mapping[str, Package]) -> Finding:
+    torch = environment.get("torch")
+    torchs = next((package for package in family if torch and torch.depends_on(package.name)), None)
+    # The one that disagrees with torch, or else the older, is the one to change.
+    odd = min(family, key=lambda package: (package is torchs, package.name))
+    was_compared = torch is not None and torch.loading is not None and all(map(_was_read, family))
+    may_serve = tables.in_group(stem, "newer_serves") and torchs and (was_compared or odd.release > torchs.release)
+    return Finding(
+        code=Code.MIXED_CUDA,
+        severity=error_if(not may_serve),
+        package=odd.name,
+        message=f"{listed(sorted(package.name for package in family))} write the same files, so the order "
+        "of installing decides which CUDA wins.",
+        evidence=tuple(" → ".join(package.chain or [package.name]) for package in family),
+        cause=Cause(Topic.SAME_FILES),
+    )
+
+
+def _was_read(package: Package) -> bool:
+    return package.contents is not None and any(library.exports for library in package.contents.libraries)
 
 
 def several_majors(install: Mapping[str, Package]) -> Iterator[Finding]:

@@ -1,7 +1,10 @@
 """Runs every rule over an install."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 
+from gpucheck.model.facts import Facts
 from gpucheck.model.finding import Code, Finding, Severity
 from gpucheck.model.machine import Machine
 from gpucheck.model.need import Backend, Runtime, backend, builds
@@ -9,6 +12,8 @@ from gpucheck.model.package import Package, by_name
 from gpucheck.model.problems.base import Problem
 from gpucheck.model.report import Result
 from gpucheck.rules import (
+    bystanders,
+    companions,
     driver,
     gpu_use,
     kernel_fit,
@@ -23,31 +28,37 @@ from gpucheck.rules import (
 from gpucheck.rules.build_on_machine import BuildOnMachine
 from gpucheck.rules.gate import Gate
 
-RULES = (
+Rule = Callable[[BuildOnMachine], Iterable[Finding]]
+# What another package can change. These are also asked of an installed package that the install may break.
+ENVIRONMENT_RULES: tuple[Rule, ...] = (loading.check, companions.check_numpy, companions.check)
+RULES: tuple[Rule, ...] = (
     presence.check,
     driver.check,
     rocm.check,
     kernel_fit.check,
     loading.damaged_libraries,
     libc.check,
-    loading.check,
+    *ENVIRONMENT_RULES,
 )
 
 
-def judge(packages: Sequence[Package], problems: Sequence[Problem], machine: Machine, gate: Gate) -> Result:
-    """`packages` have their chains and needs; `problems` are those of choosing and reading them."""
-    install = by_name(packages)
-    judged = [best_build(package, install, machine) for package in packages if package.needs or package.contents]
-    found = explained(problems, machine)
+def judge(facts: Facts, machine: Machine, gate: Gate) -> Result:
+    environment = by_name((*facts.bystanders, *facts.packages))
+    judged = [best_build(p, environment, machine) for p in facts.packages if p.needs or p.contents]
+    found = explained(facts.problems, machine)
     found += (finding for _, findings in judged for finding in findings)
-    found += _across_packages(install, machine)
-    found += libc.unknown_libc(packages, machine)
+    found += _across_packages(facts.packages, environment, machine)
+    found += bystanders.newly_broken(facts, environment, partial(_of_bystander, machine=machine))
+    found += libc.unknown_libc(facts.packages, machine)
     with_backend = [build for build, _ in judged if build.built_for and not build.is_runtime]
     use = gpu_use.gpu_use(with_backend, found)
     if gate.require_gpu:
         found += list(gpu_use.when_required(with_backend, found, machine, use))
+    at_fault = {finding.package for finding in found}
+    packages = (*facts.packages, *(replace(p, chain=(p.name,)) for p in facts.bystanders if p.name in at_fault))
+    install = by_name(packages)
     gated = [gate.applied_to(root_causes.located(finding, install), install) for finding in found]
-    return Result(machine=machine, packages=tuple(packages), findings=root_causes.folded(gated, install), gpu_use=use)
+    return Result(machine=machine, packages=packages, findings=root_causes.folded(gated, install), gpu_use=use)
 
 
 def explained(problems: Sequence[Problem], machine: Machine) -> list[Finding]:
@@ -95,9 +106,19 @@ def _findings(build: BuildOnMachine) -> list[Finding]:
     return found
 
 
-def _across_packages(install: Mapping[str, Package], machine: Machine) -> list[Finding]:
-    clashes = [*mixing.same_files(install), *torch_extensions.check(install, machine.platform)]
-    found = [*clashes, *mixing.cpu_beside_gpu_build(install)]
+def _across_packages(
+    packages: Sequence[Package], environment: Mapping[str, Package], machine: Machine
+) -> list[Finding]:
+    install = by_name(packages)
+    clashes = list(mixing.same_files(install, environment))
+    clashes += (finding for p in packages for finding in torch_extensions.check(p, environment, machine.platform))
+    found = [*clashes, *mixing.cpu_beside_gpu_build(install, environment, machine)]
     if all(finding.code is not Code.MIXED_CUDA for finding in clashes):
         found += mixing.several_majors(install)
     return found
+
+
+def _of_bystander(package: Package, environment: Mapping[str, Package], machine: Machine) -> list[Finding]:
+    build, _ = best_build(package, environment, machine)
+    found = [finding for rule in ENVIRONMENT_RULES for finding in rule(build)]
+    return [*found, *torch_extensions.check(package, environment, machine.platform)]

@@ -26,15 +26,12 @@ from gpucheck.text import listed
 from gpucheck.values import Release
 
 
-def check(install: Mapping[str, Package], platform: Platform) -> Iterator[Finding]:
-    torch = torch_in(install)
-    if torch is None:
-        return
-    for package in install.values():
-        # conda's solver keeps its own packages consistent.
-        if package is not torch and package.ecosystem == "pypi" and package.needs and not package.is_runtime:
-            yield from _other_runtime(package, torch)
-            yield from _other_release(package, torch, platform)
+def check(package: Package, environment: Mapping[str, Package], platform: Platform) -> Iterator[Finding]:
+    torch = torch_in(environment)
+    # conda's solver keeps its own packages consistent.
+    if torch and package is not torch and package.ecosystem == "pypi" and package.needs and not package.is_runtime:
+        yield from _other_runtime(package, torch)
+        yield from _other_release(package, torch, platform)
 
 
 def _other_runtime(package: Package, torch: Package) -> Iterator[Finding]:
@@ -85,10 +82,18 @@ def _other_release(package: Package, torch: Package, platform: Platform) -> Iter
 
 
 def _torch_abi(package: Package, need: Need, built_for: str) -> Finding:
+    """Where the symbols were compared, they decide: some extensions do load beside another torch."""
+    is_compared = package.loading is not None and package.loading.is_torch_compared
+    outcome = 'It would install, then fail to import with "undefined symbol".'
+    if is_compared:
+        outcome = (
+            "That torch has the symbols that it needs, so it would load, but its makers do not vouch for the pair."
+        )
     return Finding(
         code=Code.TORCH_ABI,
+        severity=error_if(not is_compared),
         package=package.name,
-        message=f'It is built for {built_for}. It would install, then fail to import with "undefined symbol".',
+        message=f"It is built for {built_for}. {outcome}",
         evidence=(need.qualified_evidence,),
         cause=Cause(Topic.OTHER_TORCH, package.name),
     )

@@ -69,7 +69,7 @@ CASES = {
         [native("onnxruntime-gpu", "1.4.0", needed=["libcublas.so.10"])], {"gpus": ["gfx906"], "libraries": []}, (1, "missing-library")),
     "OHF-Voice/wyoming-faster-whisper 30": (
         [wheel("faster-whisper", requires=["ctranslate2"]), native("ctranslate2", "4.0.0", code=fatbin("compute_70"))],
-        nvidia("T4", "12.0", libraries=["libcublas.so.11"]), (0, "missing-library")),
+        nvidia("T4", "12.0", libraries=["libcublas.so.11"]), (1, "missing-library")),
     "Dao-AILab/flash-attention 2225": (
         [native("flash-attn", "2.8.2", BARE, versions=["GLIBC_2.32"])], {"platform": "manylinux_2_31_x86_64"}, (1, "libc")),
     "mlc-ai/xgrammar 821": (

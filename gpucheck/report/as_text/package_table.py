@@ -94,7 +94,7 @@ def _mark(row: Row, own: Sequence[Finding], package: Package, result: Result) ->
         return wording.SEVERITY_MARKS[faults[0].severity]
     if any(finding.ignored for finding in related):
         return "·"
-    return "✓" if row.is_known else "?"
+    return "✓" if row.is_checked else "?"
 
 
 def _row_style(mark: str) -> str:

@@ -1,0 +1,168 @@
+"""Reads from one package, be it a remote wheel, a local file or installed, and remembers what it has read."""
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from gpucheck.binary import naming, records
+from gpucheck.binary.store import Store
+from gpucheck.errors import FetchError
+from gpucheck.evidence.reading_policy import has_gpu_sign, is_platform_zip
+from gpucheck.model.artifact import Artifact, Kind
+from gpucheck.model.binary import Contents, Library
+from gpucheck.model.package import Package
+from gpucheck.model.platforms import parse_platform
+from gpucheck.tasks import Memo, parallel
+
+if TYPE_CHECKING:
+    from gpucheck.loader.startup import Startup
+
+Advance = Callable[[int], None]
+_SUPPLIER_ALLOWANCE = 8 * 10**6
+_MAX_SOURCE_BYTES = 10**6
+
+
+class Listing(NamedTuple):
+    """What a wheel's directory tells."""
+
+    contents: Contents
+    cost: int  # the bytes of reading all its libraries
+    has_gpu_sign: bool
+
+
+class Extent(NamedTuple):
+    """How much of a wheel to read."""
+
+    allowance: int | None  # bytes; None for all of it
+    for_gpu_code: bool = True
+    for_numpy: bool = True
+
+
+class PackageFiles:
+    """Its methods for wheels raise FetchError. The readers are imported on first use, which a warm run never makes."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._installed: Memo[Contents] = Memo()
+        self._startups: Memo[Startup] = Memo()
+
+    @property
+    def is_offline(self) -> bool:
+        return self._store.client.settings.offline
+
+    def listing(self, artifact: Artifact) -> Listing:
+        def work() -> list[Any]:
+            from gpucheck.binary import wheel
+
+            archive = self._store.zip(artifact)
+            has_sign = any(naming.shows_gpu_code(member.path) for member in archive.members)
+            return [records.to_json(wheel.listing(archive)), wheel.cost(archive), has_sign]
+
+        contents, cost, has_sign = self._store.remembered("listings", artifact, work)
+        return Listing(records.from_json(contents), cost, has_sign)
+
+    def listed(self, package: Package) -> Package:
+        """The package with the names of its libraries, if it is a wheel and they are within reach."""
+        if (
+            package.contents is None
+            and package.artifact
+            and not package.installed
+            and is_platform_zip(package.artifact)
+        ):
+            with suppress(FetchError):
+                return replace(package, contents=self.listing(package.artifact).contents)
+        return package
+
+    def contents(self, artifact: Artifact, extent: Extent, advance: Advance) -> Contents:
+        def work() -> dict[str, Any]:
+            from gpucheck.binary import conda_package, wheel
+
+            if artifact.name.kind is Kind.CONDA:
+                return records.to_json(conda_package.read(self._store.file(artifact)))
+            archive, known = self._store.zip(artifact), self._shipped(artifact)
+            found = wheel.read(
+                archive, extent.allowance, advance, gpu=extent.for_gpu_code, numpy=extent.for_numpy, known=known
+            )
+            return records.to_json(found)
+
+        return records.from_json(self._store.remembered("binaries", artifact, work, detail=extent))
+
+    def with_linkage(self, artifact: Artifact, contents: Contents, paths: Collection[str]) -> Contents:
+        """The contents of a wheel, with what the libraries at `paths` load, import and export."""
+
+        def work() -> dict[str, Any]:
+            from gpucheck.binary import wheel
+
+            found = wheel.read_linkage(self._store.zip(artifact), paths, _SUPPLIER_ALLOWANCE)
+            return records.to_json(Contents(libraries=tuple(one for one in found.libraries if one.linked)))
+
+        stored = self._store.remembered("linkage", artifact, work, detail=tuple(sorted(paths)))
+        linked = {library.path: library for library in records.from_json(stored).libraries}
+        return replace(contents, libraries=tuple(linked.get(one.path, one) for one in contents.libraries))
+
+    def installed(self, package: Package) -> Contents:
+        def work() -> Contents:
+            from gpucheck.binary import installed
+
+            cache, with_dlls = self._store.client.cache, has_gpu_sign(package)
+            return installed.read(
+                package.root, package.files, is_runtime=package.is_runtime, with_dlls=with_dlls, cache=cache
+            )
+
+        return self._installed.get((package.name, package.root), work)
+
+    def system_library(self, path: str) -> Library | None:
+        """A library on this host that belongs to no package."""
+        from gpucheck.binary import installed
+
+        folder, _, name = path.rpartition("/")
+        found = installed.read(folder, [name], is_runtime=True, with_dlls=False, cache=self._store.client.cache)
+        return next((library for library in found.libraries if library.is_library), None)
+
+    def startup(self, package: Package) -> "Startup":
+        """What the package's Python code does first, round the libraries that it has."""
+        from gpucheck.loader import startup
+
+        paths = [library.path for library in package.contents.libraries] if package.contents else []
+        artifact = package.artifact
+        if package.installed or artifact is None:
+            key = (package.name, package.root)
+            return self._startups.get(key, lambda: startup.scan(paths, lambda names: _on_disk(package.root, names)))
+
+        def work() -> list[Any]:
+            return startup.scan(paths, lambda names: self._in_wheel(artifact, names)).to_json()
+
+        return startup.Startup.from_json(self._store.remembered("startups", artifact, work))
+
+    def _in_wheel(self, artifact: Artifact, paths: Collection[str]) -> dict[str, bytes]:
+        from gpucheck.binary import wheel
+
+        archive, sought = self._store.zip(artifact), set(paths)
+        members = {path: m for m in archive.members if (path := wheel.as_installed(m.path)) in sought}
+        members = {
+            path: member for path, member in members.items() if max(member.size, member.packed) <= _MAX_SOURCE_BYTES
+        }
+        sources = parallel(lambda member: archive.read(member, _MAX_SOURCE_BYTES), members.values())
+        return dict(zip(members, sources, strict=True))
+
+    def _shipped(self, artifact: Artifact) -> tuple[Library, ...]:
+        """The recorded libraries of a published torch. On PyTorch's own index the same build has a label."""
+        name = artifact.name
+        platform = parse_platform(min(name.platforms, default=""))
+        if name.project != "torch" or name.version is None or platform is None or platform.os != "linux":
+            return ()
+        from gpucheck.binary import known_torch
+
+        listing = self.listing(artifact).contents
+        recorded = (known_torch.libraries(one, platform.arch, listing) for one in (name.version, name.version.public))
+        return next(filter(None, recorded), ())
+
+
+def _on_disk(root: str, paths: Collection[str]) -> dict[str, bytes]:
+    found = {}
+    for path in paths:
+        with suppress(OSError, ValueError), Path(root, path).open("rb") as file:
+            found[path] = file.read(_MAX_SOURCE_BYTES)
+    return found

@@ -1,0 +1,56 @@
+"""Needs that no file shows, from our table: libraries opened with dlopen, and releases that have to go together."""
+
+import re
+from collections.abc import Iterator
+
+from packaging.specifiers import SpecifierSet
+
+from gpucheck.data.packages import Known
+from gpucheck.evidence.known_builds import matching_rows, table_of
+from gpucheck.model.machine import Platform
+from gpucheck.model.need import Backend, Companion, Need, NumpyAbi, SharedLibrary, Source, Use
+from gpucheck.model.package import Package
+from gpucheck.values import Soname
+
+_CUDNN_IN_LABEL = re.compile(r"cudnn(\d)")  # as in `cuda12.cudnn89`
+
+
+def opened_libraries(package: Package, known: Known, platform: Platform, built_for: Backend) -> Iterator[SharedLibrary]:
+    if built_for.cuda.major is None or package.ecosystem == "conda":
+        return
+    evidence = table_of(package)
+    for row in matching_rows(known.opens, package, platform, built_for):
+        confirmed = built_for.is_certain and row.get("confirmed", True)
+        for name in row["libraries"]:
+            soname = _on_platform(Soname.parse(name.format(cuda=built_for.cuda.major)), platform)
+            yield SharedLibrary(
+                soname=soname, source=Source.TABLE, evidence=evidence, confirmed=confirmed, use=Use.ON_GPU
+            )
+    if known.finds_wheels and (cudnn := _CUDNN_IN_LABEL.search(package.local_label)):
+        soname = _on_platform(Soname.parse(f"libcudnn.so.{cudnn[1]}"), platform)
+        yield SharedLibrary(
+            soname=soname, source=Source.METADATA, evidence=f"the version {package.version}", use=Use.ON_GPU
+        )
+
+
+def companions(package: Package, known: Known, platform: Platform) -> Iterator[Need]:
+    evidence = table_of(package)
+    for row in matching_rows(known.numpy_1, package, platform):
+        yield NumpyAbi(major=1, failure=row["failure"], source=Source.TABLE, evidence=evidence)
+    for row in matching_rows(known.companions, package, platform):
+        if package.release and re.fullmatch(row.get("build", ".*"), package.build):
+            yield Companion(
+                name=row["package"],
+                releases=SpecifierSet(row["releases"].format(own=package.release)),
+                failure=row["failure"],
+                is_about_a_symbol=row.get("symbol", False),
+                source=Source.TABLE,
+                evidence=evidence,
+            )
+
+
+def _on_platform(soname: Soname, platform: Platform) -> Soname:
+    """The table gives the names of Linux."""
+    if platform.os != "windows":
+        return soname
+    return Soname.parse(f"{soname.name.partition('.')[0].removeprefix('lib')}64_{soname.major}.dll")

@@ -1,0 +1,67 @@
+"""What is in a process before a package's library is loaded. No wheel is on the loader's path by itself."""
+
+from gpucheck.data import libraries
+from gpucheck.loader.layout import Layout, Located
+from gpucheck.loader.startup import Startup
+from gpucheck.model.need import Runtime, backend
+from gpucheck.model.package import Package, reachable
+from gpucheck.values import Soname
+
+_FINDERS_OF_NVIDIA_WHEELS = {"nvidia", "cuda"}  # the wheels' own namespace, and that of cuda.pathfinder
+_WAYS_TO_LIST_A_FOLDER = {"glob", "rglob", "iglob", "listdir", "iterdir", "scandir", "walk"}
+
+
+class TorchPreloads:
+    """The libraries that `import torch` loads: its own, and most of NVIDIA's wheels for its CUDA."""
+
+    def __init__(self, torch: Package, layout: Layout) -> None:
+        self.package = torch
+        self._layout = layout
+        self._built_for = backend(torch.needs)
+        self._required = reachable(torch.name, layout.packages)
+
+    def library(self, name: str) -> Located | None:
+        copies = self._layout.named(name)
+        own = (copy for copy in copies if copy.package and copy.package.name in (self.package.name, "libtorch"))
+        return next(own, None) or next((copy for copy in copies if self._takes(name, copy.package)), None)
+
+    def _takes(self, name: str, wheel: Package | None) -> bool:
+        """It loads from the wheels that it requires, and failing that looks in any wheel for its CUDA."""
+        if wheel is None or not wheel.is_runtime:
+            return False
+        if wheel.name in self._required:
+            return True
+        own, theirs = self._built_for, backend(wheel.needs)
+        is_same_cuda = own is None or (
+            own.runtime is Runtime.CUDA and (theirs is None or own.can_share_a_process_with(theirs))
+        )
+        return is_same_cuda and libraries.belongs(name, "torch_preloads")
+
+
+def may_preload(package: Package, startup: Startup, stranded: Located, layout: Layout) -> bool:
+    """Whether a package's Python code shows any sign of bringing in a library that is off the loader's paths."""
+    holder = stranded.package
+    if holder is None or startup.imports & _importers_of(holder, stranded, package, layout):
+        return True
+    stem = Soname.parse(stranded.library.basename).stem.removeprefix("lib")
+    signs = {stem, *_WAYS_TO_LIST_A_FOLDER, "ld_library_path"}
+    if holder.name != package.name:
+        signs.add(stranded.library.path.partition("/")[0].lower())
+    return any(sign in startup.loader_code for sign in signs)
+
+
+def _importers_of(holder: Package, stranded: Located, package: Package, layout: Layout) -> set[str]:
+    """The top-level modules whose import may load a library: its holder's, and those of packages that use that."""
+    names = set(_FINDERS_OF_NVIDIA_WHEELS) if holder.is_runtime else set()
+    if holder.name != package.name:
+        names.add(stranded.library.path.partition("/")[0].partition(".")[0])
+    for name in reachable(package.name, layout.packages) & layout.packages.keys():
+        if name == holder.name or holder.name in reachable(name, layout.packages):
+            names |= _top_level_modules(layout.packages[name])
+    return names
+
+
+def _top_level_modules(package: Package) -> set[str]:
+    """As far as its name and its libraries show them: `libcudf` for libcudf-cu12."""
+    paths = [library.path for library in package.contents.libraries] if package.contents else package.files
+    return {package.name.replace("-", "_"), package.name.partition("-")[0], *(path.partition("/")[0] for path in paths)}

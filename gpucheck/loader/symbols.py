@@ -1,0 +1,139 @@
+"""Compares the symbols that a library needs with those that the environment defines."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+
+from gpucheck.binary import known_torch
+from gpucheck.data import libraries
+from gpucheck.data.tables import packed_table
+from gpucheck.loader.layout import Layout, Located
+from gpucheck.loader.process import Link, Process
+from gpucheck.model.binary import Library
+from gpucheck.model.loading import Holder, Undefined
+from gpucheck.model.package import Package
+from gpucheck.model.symbols import Exports, Symbol, is_torch_symbol
+from gpucheck.values import Soname
+
+_OF_THE_CXX_RUNTIME = re.compile(r"_Z(?:T[VIST]|GTt)?N?K?(?:S[tabsiod]|9__gnu_cxx|10__cxxabiv1)")
+
+
+def undefined(located: Located, process: Process, layout: Layout, torch: Package | None) -> tuple[Undefined, ...]:
+    """What a library needs, and surely would not find. A symbol that something unread may define is left out."""
+    links = process.links[located]
+    found = list(_lacking_versions(located, links))
+    left = _not_in(located.library.imports or (), (link.target for link in links if link.target))
+    if left:
+        below = process.below(located)
+        # The whole environment counts: libraries use symbols of others that were loaded globally before them.
+        others = (other for other in layout.everything() if other not in below and other not in process.shadowed)
+        left = _not_in(_not_in(left, below), sorted(others, key=lambda other: other.package is not located.package))
+        certainty = _Certainty(located, below, process, torch)
+        found += filter(None, map(certainty.undefined, left))
+    return tuple(found)
+
+
+def are_torchs_exports_known(torch: Package | None) -> bool:
+    """Whether the libraries in which torch defines what extensions call were all read."""
+    found = torch.contents.libraries if torch and torch.contents else ()
+    with_api = [library for library in found if libraries.belongs(library.basename, "torch_api")]
+    return bool(with_api) and all(library.exports is not None for library in with_api)
+
+
+def _not_in(symbols: Sequence[Symbol], places: Iterable[Located]) -> Sequence[Symbol]:
+    for place in places:
+        if not symbols:
+            break
+        if place.library.exports is not None:
+            symbols = place.library.exports.undefined_among(symbols)
+    return symbols
+
+
+def _lacking_versions(located: Located, links: Sequence[Link]) -> Iterator[Undefined]:
+    """ld.so refuses a library that lacks a version, unless it has no versions at all."""
+    targets = {link.name: link.target for link in links}
+    for need in located.library.version_needs:
+        target = targets.get(need.file)
+        if target and target.library.defined_versions and need.version not in target.library.defined_versions:
+            yield Undefined(located.holder.path, None, need.version, target.holder)
+
+
+class _Certainty:
+    """Decides whether a symbol that was found nowhere is undefined, or may be in something that was not read."""
+
+    def __init__(self, located: Located, below: set[Located], process: Process, torch: Package | None) -> None:
+        self._located = located
+        self._torch = torch
+        self._direct = {link.name: link.target for link in process.links[located]}
+        self._below = below
+        self._unseen = {link.name for one in below for link in process.links[one] if link.target is None}
+
+    def undefined(self, symbol: Symbol) -> Undefined | None:
+        path = self._located.holder.path
+        if self._torch and is_torch_symbol(symbol.name):
+            return Undefined(path, symbol.name, is_torchs=True) if self._torch_lacks(symbol, self._torch) else None
+        if _is_of_the_runtime(symbol):
+            return None
+        provider = self._direct.get(symbol.file) if symbol.file else self._named_after(symbol)
+        if provider and _covers(provider.library.exports, symbol):
+            return Undefined(path, symbol.name, symbol.version, provider.holder)
+        if symbol.file is None and self._is_all_known(symbol):
+            return Undefined(path, symbol.name, None, self._only_other_package())
+        return None
+
+    def _torch_lacks(self, symbol: Symbol, torch: Package) -> bool:
+        if are_torchs_exports_known(torch):
+            return True
+        # Of an unlisted build, libc10 alone is within reach. The listed ones tell which symbols belong there.
+        c10 = self._direct.get("libc10.so")
+        return c10 is not None and c10.library.exports is not None and _belongs_in_libc10(symbol)
+
+    def _named_after(self, symbol: Symbol) -> Located | None:
+        """The vendor's library that a symbol is named after, as `ncclCommInit` is after libnccl."""
+        vendors = (name for name in self._direct if libraries.belongs(name, "cuda", "rocm"))
+        names = [
+            name for name in vendors if symbol.name.lower().startswith(Soname.parse(name).stem.removeprefix("lib"))
+        ]
+        return self._direct[max(names, key=len)] if names else None
+
+    def _is_all_known(self, symbol: Symbol) -> bool:
+        """Whether every library that could define it was read: those below this one, and the rest of its package."""
+        package = self._located.package
+        siblings = package.contents.libraries if package and package.contents else ()
+        candidates = (*(one.library for one in self._below), *(one for one in siblings if one.is_library))
+        is_of_driver = symbol.name.startswith(("cu", "nvml"))
+        is_unseen = any(is_of_driver or not libraries.belongs(name, "driver") for name in self._unseen)
+        return not is_unseen and all(_covers(library.exports, symbol) for library in candidates)
+
+    def _only_other_package(self) -> Holder | None:
+        others = [one for one in self._direct.values() if one and one.package is not self._located.package]
+        return others[0].holder if len(others) == 1 else None
+
+
+def _covers(exports: Exports | None, symbol: Symbol) -> bool:
+    return exports is not None and exports.covers(symbol)
+
+
+def _is_of_the_runtime(symbol: Symbol) -> bool:
+    """A library that was not linked against the C or C++ runtime has its symbols without a version."""
+    if symbol.version:
+        return libraries.belongs(symbol.file or "", "base")
+    return _OF_THE_CXX_RUNTIME.match(symbol.name) is not None or _c_runtime().defines(symbol)
+
+
+@cache
+def _c_runtime() -> Exports:
+    return Exports(packed_table("c_runtime_symbols"))
+
+
+def _belongs_in_libc10(symbol: Symbol) -> bool:
+    """Whether a recorded build of torch defines it in libc10, and none defines it elsewhere."""
+    homes = (library.basename for library in _recorded_torchs() if library.exports and library.exports.defines(symbol))
+    in_c10 = (library for library in _recorded_torchs() if library.basename == "libc10.so")
+    return any(one.exports and one.exports.defines(symbol) for one in in_c10) and set(homes) == {"libc10.so"}
+
+
+@cache
+def _recorded_torchs() -> list[Library]:
+    builds = (known_torch.libraries(version, cpu) or () for version, cpu in known_torch.builds() if cpu == "x86_64")
+    return [library for build in builds for library in build if library.basename in ("libc10.so", "libtorch_cpu.so")]

@@ -1,0 +1,52 @@
+"""What may be in the packages whose files were not listed, and in dependencies that were left out."""
+
+from collections.abc import Mapping
+
+from gpucheck.data import libraries
+from gpucheck.model.package import Package, reachable, torch_in
+from gpucheck.model.suppliers import as_pin, supplies
+from gpucheck.values import Soname
+
+
+class Unread:
+    """The unlisted part of an environment. Unknown is not absent, so it gets the benefit of the doubt."""
+
+    def __init__(self, packages: Mapping[str, Package]) -> None:
+        self._packages = packages
+        unlisted = [package for package in packages.values() if not package.installed and not _has_libraries(package)]
+        left_out = [d for package in packages.values() for d in package.requires if d.name not in packages]
+        self._by_name_alone = [*map(as_pin, unlisted), *left_out]
+        self._has_conda_cuda = any(package.name in ("cuda-version", "cudatoolkit") for package in unlisted)
+        self._with_unknown_files = {package.name: package for package in unlisted if _may_have_libraries(package)}
+        self._in_records = {path.rpartition("/")[2] for p in packages.values() if not p.contents for path in p.files}
+
+    def surely_holds(self, soname: Soname, seeker: Package) -> bool:
+        """Whether our tables say that a package of the install holds this library."""
+        torch = torch_in(self._packages)
+        is_torch_left_out = torch is None and seeker.depends_on("torch")
+        if libraries.belongs(soname.name, "torch"):
+            return is_torch_left_out or (torch is not None and not _has_libraries(torch))
+        if libraries.belongs(soname.name, "cuda", "rocm") and is_torch_left_out:
+            return True
+        if libraries.belongs(soname.name, "cuda") and self._has_conda_cuda:
+            return True
+        return soname.name in self._in_records or any(supplies(wheel, soname) for wheel in self._by_name_alone)
+
+    def may_hold(self, soname: Soname, seeker: Package) -> bool:
+        """Whether an unlisted package might hold a library of which our tables know no wheel."""
+        if libraries.belongs(soname.name, "cuda", "rocm"):
+            return False
+        is_incomplete = any(dependency.name not in self._packages for dependency in seeker.requires)
+        if is_incomplete and not libraries.is_recorded(soname.name):
+            return True
+        # conda's Python has a run path to the libraries of all its packages.
+        dependencies = reachable(seeker.name, self._packages)
+        return any(p.ecosystem == "conda" or p.name in dependencies for p in self._with_unknown_files.values())
+
+
+def _has_libraries(package: Package) -> bool:
+    return package.contents is not None and bool(package.contents.libraries)
+
+
+def _may_have_libraries(package: Package) -> bool:
+    return package.contents is None and package.artifact is not None and bool(package.artifact.name.platforms)

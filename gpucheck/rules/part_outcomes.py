@@ -1,0 +1,106 @@
+"""What becomes of each part of a package on one machine, and whether the package can do without it."""
+
+from collections import defaultdict
+from enum import IntEnum
+from typing import NamedTuple
+
+from gpucheck.data import libraries
+from gpucheck.model.loading import Absent, Part, Undefined
+from gpucheck.model.need import Runtime, Use
+from gpucheck.rules import rocm
+from gpucheck.rules.build_on_machine import BuildOnMachine
+from gpucheck.values import Soname
+
+
+class State(IntEnum):
+    """How a part fares; a higher one is worse."""
+
+    LOADS = 0  # or was not read
+    DOUBTFUL = 1
+    FAILS = 2
+
+
+class Outcome(NamedTuple):
+    """One part on one machine."""
+
+    part: Part
+    missing: tuple[Absent, ...]  # surely not there
+    doubtful: tuple[Absent, ...]  # not known to be there
+    undefined: tuple[Undefined, ...]
+    is_required: bool = False
+    has_other_builds: bool = False  # and none of them fares better
+
+    @property
+    def state(self) -> State:
+        if self.missing or self.undefined:
+            return State.FAILS
+        return State.DOUBTFUL if self.doubtful else State.LOADS
+
+
+def outcomes(build: BuildOnMachine) -> list[Outcome]:
+    """Return the best outcome of each family of parts, since one of a family is enough."""
+    loading = build.package.loading
+    usable = [_outcome(part, build) for part in loading.parts if _could_be_used(part, build)] if loading else []
+    linked = [outcome for outcome in usable if not outcome.part.is_opened_by_name]
+    worst_for_all = min((outcome.state for outcome in linked), default=State.LOADS)
+    families: dict[str, list[Outcome]] = defaultdict(list)
+    for outcome in usable:
+        if outcome.part.alternative in (None, build.alternative) or worst_for_all:
+            families[outcome.part.family].append(outcome)
+    found = []
+    for members in families.values():
+        best = min(reversed(members), key=lambda outcome: (outcome.state, len(outcome.missing), not outcome.undefined))
+        is_as_bad_as_all = not best.part.is_opened_by_name and best.state == worst_for_all != State.LOADS
+        is_required = any(_is_required(member, build, is_alone=len(members) == 1) for member in members)
+        is_required |= is_as_bad_as_all and not best.part.is_tried
+        found.append(best._replace(is_required=is_required, has_other_builds=len(members) > 1))
+    return found
+
+
+def _could_be_used(part: Part, build: BuildOnMachine) -> bool:
+    """Without NVIDIA's driver, what links it cannot load, which the rule on a GPU's presence tells."""
+    machine = build.machine
+    return not part.needs_driver or machine.gpus is None or bool(machine.gpus_of("nvidia"))
+
+
+def _is_required(outcome: Outcome, build: BuildOnMachine, *, is_alone: bool) -> bool:
+    """The GPU part counts where there is a GPU, since that is what the package was installed for."""
+    part = outcome.part
+    uses_gpu = build.machine.gpus is None or bool(build.gpus)
+    is_gpu_build = build.built_for is not None and build.built_for.is_cuda_or_rocm
+    if is_gpu_build and uses_gpu and part.use is not Use.OPTIONAL:
+        return True
+    # An extension for another torch fails when its operators are first used, if not at its import.
+    lacks_torchs = any(symbol.is_torchs for symbol in outcome.undefined)
+    return (part.use is Use.ALWAYS and not part.is_tried) or (lacks_torchs and is_alone)
+
+
+def _outcome(part: Part, build: BuildOnMachine) -> Outcome:
+    absent = [one for one in dict.fromkeys(part.absent) if not _is_on_machine(one.soname, part, build)]
+    missing = tuple(one for one in absent if not one.is_doubtful and _is_known_to_lack(one, build))
+    # Symbols of a library that is missing are no fault of their own.
+    undefined = () if missing else part.undefined
+    return Outcome(part, missing, tuple(one for one in absent if one not in missing), undefined)
+
+
+def _is_known_to_lack(absent: Absent, build: BuildOnMachine) -> bool:
+    machine, name = build.machine, absent.soname.name
+    if libraries.belongs(name, "torch") and machine.platform.os == "linux" and "torch" in build.install:
+        return True  # What the torch of the install lacks of its own libraries, no system supplies.
+    may_have_toolkit = machine.tools is None or "nvcc" in machine.tools
+    if build.known.finds_toolkit and may_have_toolkit and libraries.belongs(name, "cuda"):
+        return False  # It also looks where the loader does not.
+    return machine.would_list(name)
+
+
+def _is_on_machine(soname: Soname, part: Part, build: BuildOnMachine) -> bool:
+    found = build.machine.libraries or frozenset()
+    if soname.name in found or soname.name.lower() in found:
+        return True
+    if libraries.belongs(soname.name, "rocm") and build.built_for and build.built_for.runtime is Runtime.ROCM:
+        # The ROCm rule covers the runtime itself, and all of ROCm where it is absent or not listed.
+        is_covered = libraries.belongs(soname.name, "hip") or not any("amdhip" in name for name in found)
+        return rocm.brings_rocm(build) or (is_covered and not rocm.has_no_use_for_rocm(build))
+    # Our table gives a library by its major, and files spell that in several ways.
+    stem = soname.stem.removeprefix("lib")
+    return part.is_opened_by_name and any(stem in name and soname.is_same_library(Soname.parse(name)) for name in found)
