@@ -22,7 +22,7 @@ from gpucheck.binary.inflow import Inflow
 from gpucheck.binary.zips import Zip
 from gpucheck.data.libraries import is_native
 from gpucheck.model.binary import Library
-from gpucheck.model.symbols import pack_hashes
+from gpucheck.model.symbols import pack_hashes, undefined_among
 from gpucheck.net.files import LocalFile
 
 Build = tuple[str, str]  # version and CPU
@@ -62,10 +62,7 @@ def read(wheel: Path) -> tuple[Library, ...]:
 def _with_foreign_imports(entry: Library, wheel: Iterable[Library]) -> Library:
     if entry.imports is None:
         return entry
-    imports = list(entry.imports)
-    for other in wheel:
-        if other.exports:
-            imports = other.exports.undefined_among(imports)
+    imports = undefined_among(entry.imports, (other.exports for other in wheel))
     return replace(entry, imports=tuple(sorted(imports, key=lambda symbol: symbol.name)))
 
 

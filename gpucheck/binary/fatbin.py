@@ -19,6 +19,7 @@ _PTX, _CUBIN = 1, 2
 _LZ4, _ZSTD = 0x2000, 0x8000
 _SUFFIXES = {0x100000: "a", 0x200000: "f"}
 _SMALL_CUBIN = 1 << 16  # One without kernels is a few kilobytes.
+_TO_TOOLKIT, _TO_SECTION_NAMES = 24, 256  # bytes into a cubin
 _MAX_ENTRIES = 4096
 
 
@@ -75,9 +76,11 @@ def _cubin_start(window: Window, entry: _Entry) -> bytes:
     if not entry.flags & (_ZSTD | _LZ4):
         return payload
     unpack = zstd_start if entry.flags & _ZSTD else lz4_start
-    # LZ4 is slow in Python, and of a large cubin the header may tell all.
-    if unpack is lz4_start and entry.unpacked >= _SMALL_CUBIN and _toolkit(header := unpack(payload, 24)):
-        return header
+    if unpack is lz4_start:  # It is slow in Python, and the header and the first sections' names may tell all.
+        is_large = entry.unpacked >= _SMALL_CUBIN
+        head = unpack(payload, _TO_TOOLKIT if is_large else _TO_SECTION_NAMES)
+        if _toolkit(head) and (is_large or b".text." in head):
+            return head
     start = unpack(payload, _SMALL_CUBIN)
     return start if len(start) >= min(entry.unpacked, _SMALL_CUBIN) else b""
 

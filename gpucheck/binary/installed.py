@@ -1,8 +1,6 @@
 """Reads the libraries of an installed package."""
 
 import json
-import os
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -33,7 +31,7 @@ def read(root: str, paths: Sequence[str], *, is_runtime: bool, with_dlls: bool, 
         if cache.folder and len(found) == len(stamps):
             facts = [records.library_to_json(entry, with_exports=False) for entry in found]
             cache.put("installed", key, {}, json.dumps(facts).encode())
-    libraries = (_in_place(entry, Path(root, entry.path), stamps[entry.path], cache) for entry in found)
+    libraries = (_with_exports(entry, Path(root, entry.path), stamps[entry.path], cache) for entry in found)
     return Contents(libraries=tuple(libraries), inspected=not is_runtime)
 
 
@@ -58,14 +56,11 @@ def _read_files(root: str, paths: Sequence[str], *, is_runtime: bool, with_dlls:
     return found
 
 
-def _in_place(entry: Library, file: Path, stamp: str, cache: Cache) -> Library:
-    """With its exports, and the needed libraries that its own run path leads to."""
-    origin = str(file.parent)
-    folders = [re.sub(r"\$\{?ORIGIN\}?", lambda _: origin, path) or "." for path in entry.search_paths]
-    folders = list(filter(os.path.isdir, folders))
-    found = (name for name in entry.needed if any(os.path.exists(f"{folder}/{name}") for folder in folders))  # noqa: PTH110
+def _with_exports(entry: Library, file: Path, stamp: str, cache: Cache) -> Library:
+    if entry.imports is None:
+        return entry
     hashes = partial(_exports, file, stamp, cache if entry.size >= _WORTH_CACHING else Cache(None))
-    return replace(entry, on_run_path=tuple(found), exports=None if entry.imports is None else Exports(hashes))
+    return replace(entry, exports=Exports(hashes))
 
 
 def _exports(file: Path, stamp: str, cache: Cache) -> bytes:

@@ -13,16 +13,14 @@ from typing import Any
 
 from gpucheck.binary import records
 from gpucheck.model.binary import Contents, Library
-from gpucheck.model.symbols import Exports, is_torch_symbol
-
-__all__ = ["builds", "is_torch_symbol", "libraries"]
+from gpucheck.model.symbols import Exports
 
 FOLDER = Path(__file__).parents[1] / "data" / "torch"
 POOL = "exports.bin"
 SUFFIX = ".json.gz"
 _GZIP = 31
 _PYTHON_TAG = re.compile(r"\.cpython-\w+-")
-# A build for another Python is compiled anew, so its checksums differ and its sizes do slightly.
+# A build for another Python is compiled anew, so its sizes differ slightly.
 _SIZE_TOLERANCE, _PADDING = 0.02, 150_000
 
 
@@ -76,5 +74,5 @@ def _as_listed(recorded: tuple[Library, ...], listing: Contents) -> tuple[Librar
         entry = by_path[_PYTHON_TAG.sub("", listed.path)]
         if abs(entry.size - listed.size) > entry.size * _SIZE_TOLERANCE + _PADDING:
             return None
-        found.append(replace(entry, path=listed.path, size=listed.size, crc=listed.crc))
+        found.append(replace(entry, path=listed.path, size=listed.size))
     return tuple(found)

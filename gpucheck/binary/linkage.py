@@ -13,7 +13,7 @@ from gpucheck.binary.source import Damaged, Missing, Source, Strings
 from gpucheck.model.binary import Library
 from gpucheck.model.symbols import Exports
 
-_FLAG_BIND_NOW, _FLAG_1_NOW, _FLAG_1_PIE = 8, 1, 0x8000000
+_FLAG_1_PIE = 0x8000000
 _TORCH_ERROR = b"_ZN3c105ErrorC"
 _Fields = dict[str, Any]  # of a Library
 
@@ -71,8 +71,7 @@ def exported(source: Source) -> bytes:
 def _from_dynamic_table(elf: Elf, exports: Callable[[], bytes] | None) -> _Fields:
     entries = elf.dynamic_entries()
     values = dict(entries)
-    flags, flags_1 = values.get(tags.FLAGS, 0), values.get(tags.FLAGS_1, 0)
-    kind = {"is_library": elf.is_library and not flags_1 & _FLAG_1_PIE, "cpu": elf.cpu}
+    kind = {"is_library": elf.is_library and not values.get(tags.FLAGS_1, 0) & _FLAG_1_PIE, "cpu": elf.cpu}
     if tags.STRTAB not in values:
         return kind
     tables = _tables(elf, values)
@@ -85,7 +84,6 @@ def _from_dynamic_table(elf: Elf, exports: Callable[[], bytes] | None) -> _Field
         "needed": tuple(text(value) for tag, value in entries if tag == tags.NEEDED),
         "rpath": () if tags.RUNPATH in paths else paths.get(tags.RPATH, ()),
         "runpath": paths.get(tags.RUNPATH, ()),
-        "lazy_binding": not (tags.BIND_NOW in values or flags & _FLAG_BIND_NOW or flags_1 & _FLAG_1_NOW),
     }
 
 

@@ -3,9 +3,10 @@
 from binascii import a2b_base64, b2a_base64
 from collections.abc import Callable
 from dataclasses import fields
+from functools import partial
 from typing import Any
 
-from gpucheck.model.binary import Contents, Files, Library
+from gpucheck.model.binary import Contents, Library
 from gpucheck.model.gpu_code import CodeGroup, Target
 from gpucheck.model.symbols import Exports, Symbol, VersionNeed
 
@@ -19,7 +20,6 @@ def to_json(contents: Contents) -> dict[str, Any]:
         "record": RECORD,
         "libraries": [library_to_json(library) for library in contents.libraries],
         "inspected": contents.inspected,
-        "files": _text(contents.files.packed) if contents.files else None,
         "newest": contents.newest,
     }
 
@@ -35,7 +35,6 @@ def from_json(stored: dict[str, Any]) -> Contents:
     return Contents(
         libraries=tuple(map(library_from_json, checked(stored)["libraries"])),
         inspected=stored["inspected"],
-        files=Files(a2b_base64(stored["files"])) if stored["files"] else None,
         newest=stored["newest"],
     )
 
@@ -45,7 +44,7 @@ def library_to_json(library: Library, *, with_exports: bool = True) -> dict[str,
     facts = {name: value for name, default in _DEFAULTS.items() if (value := getattr(library, name)) != default}
     facts.pop("exports", None)
     if library.exports and with_exports:
-        facts["exports"] = [_text(library.exports.packed), library.exports.only_torch]
+        facts["exports"] = b2a_base64(library.exports.packed, newline=False).decode()
     return facts
 
 
@@ -54,11 +53,9 @@ def library_from_json(facts: dict[str, Any], **more: Any) -> Library:
     values: dict[str, Any] = {
         name: _READERS.get(name, tuple)(value) if isinstance(value, list) else value for name, value in facts.items()
     }
+    if "exports" in facts:
+        values["exports"] = Exports(partial(a2b_base64, facts["exports"]))
     return Library(**values | more)
-
-
-def _text(packed: bytes) -> str:
-    return b2a_base64(packed, newline=False).decode()
 
 
 def _code(groups: list[Any]) -> tuple[CodeGroup, ...]:
@@ -71,5 +68,4 @@ _READERS: dict[str, Callable[[list[Any]], Any]] = {
     "code": _code,
     "version_needs": lambda needs: tuple(map(VersionNeed._make, needs)),
     "imports": lambda symbols: tuple(map(Symbol._make, symbols)),
-    "exports": lambda stored: Exports(lambda: a2b_base64(stored[0]), only_torch=stored[1]),
 }

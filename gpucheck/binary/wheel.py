@@ -9,7 +9,7 @@ from gpucheck.binary.inflow import Member
 from gpucheck.binary.purse import REQUEST_OVERHEAD, Progress, Purse
 from gpucheck.binary.zips import Zip, inflation_limit
 from gpucheck.data.libraries import is_native
-from gpucheck.model.binary import Contents, Files, Library
+from gpucheck.model.binary import Contents, Library
 from gpucheck.net.files import StreamedFile
 from gpucheck.text import size_text
 
@@ -21,9 +21,8 @@ def listing(archive: Zip) -> Contents:
     """What the archive's directory alone tells."""
     day = max((member.day for member in archive.members), default=0)
     return Contents(
-        libraries=tuple(Library(path=m.path, size=m.size, crc=m.crc) for m in _native(archive)),
+        libraries=tuple(Library(path=m.path, size=m.size) for m in _native(archive)),
         inspected=False,
-        files=Files.of((as_installed(m.path), m.size, m.crc) for m in archive.members if not m.path.endswith("/")),
         newest=f"{1980 + (day >> 9)}-{day >> 5 & 15:02}-{day & 31:02}" if day else None,
     )
 
@@ -85,7 +84,7 @@ def _contents(archive: Zip, purse: Purse, given: Mapping[str, Library]) -> Conte
         # Code that is linked with a stub of the runtime leaves no sign but the name.
         is_named_so = not entry.complete and naming.shows_gpu_code(entry.basename)
         is_vendor = naming.is_vendor(entry.path)
-        return replace(entry, crc=listed.crc, registers_code=(entry.registers_code or is_named_so) and not is_vendor)
+        return replace(entry, registers_code=(entry.registers_code or is_named_so) and not is_vendor)
 
     listed = listing(archive)
     return replace(listed, libraries=tuple(map(as_read, listed.libraries)))

@@ -11,6 +11,7 @@ MAX_FILES = 48
 _MAX_LOADER_CODE = 200_000  # characters
 _OPENS_LIBRARIES = re.compile(r"CDLL|LoadLibrary|load_library|dlopen|LD_LIBRARY_PATH|[Pp]reload|load_\w*lib")
 _CATCHES_IMPORT_ERROR = {"ImportError", "Exception", "BaseException"}
+_BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")  # where a statement holds others
 ReadFiles = Callable[[Collection[str]], Mapping[str, bytes]]  # Paths that do not exist are left out.
 
 
@@ -115,8 +116,8 @@ def _imports_in(body: Iterable[ast.AST], folder: str, *, is_certain: bool, is_ca
             )
             rest = (*node.handlers, *node.orelse, *node.finalbody)
             yield from _imports_in(rest, folder, is_certain=False, is_caught=is_caught)
-        elif not isinstance(node, ast.expr):
-            yield from _imports_in(ast.iter_child_nodes(node), folder, is_certain=False, is_caught=is_caught)
+        elif inner := [child for block in _BLOCKS for child in getattr(node, block, ())]:
+            yield from _imports_in(inner, folder, is_certain=False, is_caught=is_caught)
 
 
 def _modules(node: ast.Import | ast.ImportFrom, folder: str) -> Iterator[str]:

@@ -12,7 +12,7 @@ from gpucheck.loader.process import Link, Process
 from gpucheck.model.binary import Library
 from gpucheck.model.loading import Holder, Undefined
 from gpucheck.model.package import Package
-from gpucheck.model.symbols import Exports, Symbol, is_torch_symbol
+from gpucheck.model.symbols import Exports, Symbol, is_torch_symbol, undefined_among
 from gpucheck.values import Soname
 
 _OF_THE_CXX_RUNTIME = re.compile(r"_Z(?:T[VIST]|GTt)?N?K?(?:S[tabsiod]|9__gnu_cxx|10__cxxabiv1)")
@@ -25,11 +25,14 @@ def undefined(located: Located, process: Process, layout: Layout, torch: Package
     left = _not_in(located.library.imports or (), (link.target for link in links if link.target))
     if left:
         below = process.below(located)
-        # The whole environment counts: libraries use symbols of others that were loaded globally before them.
-        others = (other for other in layout.everything() if other not in below and other not in process.shadowed)
-        left = _not_in(_not_in(left, below), sorted(others, key=lambda other: other.package is not located.package))
         certainty = _Certainty(located, below, process, torch)
-        found += filter(None, map(certainty.undefined, left))
+        faults = {symbol: fault for symbol in _not_in(left, below) if (fault := certainty.undefined(symbol))}
+        # The whole environment counts: libraries use symbols of others that were loaded globally before them.
+        # It is asked last, and only about what would be a fault, since that reads every library's exports.
+        if faults:
+            others = (other for other in layout.everything() if other not in below and other not in process.shadowed)
+            own_first = sorted(others, key=lambda other: other.package is not located.package)
+            found += (faults[symbol] for symbol in _not_in(faults, own_first))
     return tuple(found)
 
 
@@ -40,13 +43,8 @@ def are_torchs_exports_known(torch: Package | None) -> bool:
     return bool(with_api) and all(library.exports is not None for library in with_api)
 
 
-def _not_in(symbols: Sequence[Symbol], places: Iterable[Located]) -> Sequence[Symbol]:
-    for place in places:
-        if not symbols:
-            break
-        if place.library.exports is not None:
-            symbols = place.library.exports.undefined_among(symbols)
-    return symbols
+def _not_in(symbols: Iterable[Symbol], places: Iterable[Located]) -> list[Symbol]:
+    return undefined_among(symbols, (place.library.exports for place in places))
 
 
 def _lacking_versions(located: Located, links: Sequence[Link]) -> Iterator[Undefined]:
@@ -59,14 +57,16 @@ def _lacking_versions(located: Located, links: Sequence[Link]) -> Iterator[Undef
 
 
 class _Certainty:
-    """Decides whether a symbol that was found nowhere is undefined, or may be in something that was not read."""
+    """Decides whether a symbol, if it is found nowhere, is undefined or may be in something that was not read."""
 
     def __init__(self, located: Located, below: set[Located], process: Process, torch: Package | None) -> None:
         self._located = located
         self._torch = torch
         self._direct = {link.name: link.target for link in process.links[located]}
-        self._below = below
         self._unseen = {link.name for one in below for link in process.links[one] if link.target is None}
+        self._is_all_read = _is_all_read(located, below, self._unseen)
+        vendors = (name for name in self._direct if libraries.belongs(name, "cuda", "rocm"))
+        self._vendor_prefixes = {name: Soname.parse(name).stem.removeprefix("lib") for name in vendors}
 
     def undefined(self, symbol: Symbol) -> Undefined | None:
         path = self._located.holder.path
@@ -75,9 +75,10 @@ class _Certainty:
         if _is_of_the_runtime(symbol):
             return None
         provider = self._direct.get(symbol.file) if symbol.file else self._named_after(symbol)
-        if provider and _covers(provider.library.exports, symbol):
+        if provider and provider.library.exports is not None:
             return Undefined(path, symbol.name, symbol.version, provider.holder)
-        if symbol.file is None and self._is_all_known(symbol):
+        may_be_in_driver = self._unseen and symbol.name.startswith(("cu", "nvml"))
+        if symbol.file is None and self._is_all_read and not may_be_in_driver:
             return Undefined(path, symbol.name, None, self._only_other_package())
         return None
 
@@ -90,28 +91,21 @@ class _Certainty:
 
     def _named_after(self, symbol: Symbol) -> Located | None:
         """The vendor's library that a symbol is named after, as `ncclCommInit` is after libnccl."""
-        vendors = (name for name in self._direct if libraries.belongs(name, "cuda", "rocm"))
-        names = [
-            name for name in vendors if symbol.name.lower().startswith(Soname.parse(name).stem.removeprefix("lib"))
-        ]
+        names = [name for name, prefix in self._vendor_prefixes.items() if symbol.name.lower().startswith(prefix)]
         return self._direct[max(names, key=len)] if names else None
-
-    def _is_all_known(self, symbol: Symbol) -> bool:
-        """Whether every library that could define it was read: those below this one, and the rest of its package."""
-        package = self._located.package
-        siblings = package.contents.libraries if package and package.contents else ()
-        candidates = (*(one.library for one in self._below), *(one for one in siblings if one.is_library))
-        is_of_driver = symbol.name.startswith(("cu", "nvml"))
-        is_unseen = any(is_of_driver or not libraries.belongs(name, "driver") for name in self._unseen)
-        return not is_unseen and all(_covers(library.exports, symbol) for library in candidates)
 
     def _only_other_package(self) -> Holder | None:
         others = [one for one in self._direct.values() if one and one.package is not self._located.package]
         return others[0].holder if len(others) == 1 else None
 
 
-def _covers(exports: Exports | None, symbol: Symbol) -> bool:
-    return exports is not None and exports.covers(symbol)
+def _is_all_read(located: Located, below: set[Located], unseen: set[str]) -> bool:
+    """Whether all that could define its symbols was read, but for the driver: what is below it, and its package."""
+    package = located.package
+    siblings = package.contents.libraries if package and package.contents else ()
+    candidates = (*(one.library for one in below), *(one for one in siblings if one.is_library))
+    is_only_driver_unseen = all(libraries.belongs(name, "driver") for name in unseen)
+    return is_only_driver_unseen and all(library.exports is not None for library in candidates)
 
 
 def _is_of_the_runtime(symbol: Symbol) -> bool:

@@ -1,10 +1,6 @@
 """What was read from a package's native libraries. It does not depend on any machine."""
 
-import json
-import zlib
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
 from gpucheck.model.gpu_code import CodeGroup
 from gpucheck.model.symbols import Exports, Symbol, VersionNeed
@@ -18,7 +14,6 @@ class Library:
 
     path: str  # as installed, from site-packages
     size: int
-    crc: int | None = None  # from a wheel's listing
     complete: bool = False  # searched for GPU code to its end, not sampled or skipped
     damage: str | None = None
 
@@ -35,8 +30,6 @@ class Library:
     needed: tuple[str, ...] = ()
     rpath: tuple[str, ...] = ()  # empty beside a `runpath`, since the loader then ignores it
     runpath: tuple[str, ...] = ()
-    on_run_path: tuple[str, ...] = ()  # needed libraries that an installed one finds by itself
-    lazy_binding: bool | None = None  # it does not ask for BIND_NOW; Python's dlopen binds at once anyway
 
     version_needs: tuple[VersionNeed, ...] = ()  # but for weak ones
     defined_versions: tuple[str, ...] = ()  # known where `exports` is
@@ -68,43 +61,12 @@ class Library:
         return tuple(sorted({need.version for need in self.version_needs}))
 
 
-class ListedFile(NamedTuple):
-    """A file of a wheel, by the path that it is installed at."""
-
-    path: str
-    size: int
-    crc: int
-
-
-class Files:
-    """Every file of a wheel. It is unpacked only when iterated, since torch has 13,000 and few runs ask."""
-
-    __slots__ = ("packed",)
-
-    def __init__(self, packed: bytes) -> None:
-        self.packed = packed
-
-    @classmethod
-    def of(cls, files: Iterable[tuple[str, int, int]]) -> "Files":
-        return cls(zlib.compress(json.dumps(list(files)).encode(), 1))
-
-    def __iter__(self) -> Iterator[ListedFile]:
-        return map(ListedFile._make, json.loads(zlib.decompress(self.packed)))
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Files) and self.packed == other.packed
-
-    def __hash__(self) -> int:
-        return hash(self.packed)
-
-
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Contents:
     """Every native library in a package, read or not."""
 
     libraries: tuple[Library, ...] = ()
     inspected: bool = True  # False where no GPU code was looked for: a listing, or a runtime's linkage alone
-    files: Files | None = None  # of a wheel
     newest: str | None = None  # the date of a wheel's newest file, as 2024-06-16
 
     @property

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from zlib import crc32
 
 # A mangled name in one of torch's namespaces (or its vtable, type or guard), or one of its C functions.
-_TORCH_SYMBOL = (
+_TORCH_SYMBOL = re.compile(
     r"_Z(?:T[VISTHW]|GV|Th\w+?_|Tv\w+?_\w+?_)?Z?N[KVRO]*(?:3c10|2at|5torch|6caffe2|4c10d)"
     r"|_ZN8pybind116detail11type_casterIN(?:3c10|2at)"
     r"|(?:_Z(?:T[VIS])?\d+)?(?:THP|THCP)|(?:aoti_|FLAGS_)?torch_"
@@ -32,7 +32,7 @@ class VersionNeed(NamedTuple):
 
 def is_torch_symbol(name: str) -> bool:
     """Whether a symbol belongs to torch's own namespaces or to its C API."""
-    return re.match(_TORCH_SYMBOL, name) is not None
+    return _TORCH_SYMBOL.match(name) is not None
 
 
 class Exports:
@@ -42,10 +42,9 @@ class Exports:
     also of `name@` if it is the default. `packed` may be a function, which is called at the first question.
     """
 
-    __slots__ = ("_hashes", "_packed", "only_torch")
+    __slots__ = ("_hashes", "_packed")
 
-    def __init__(self, packed: bytes | Callable[[], bytes], *, only_torch: bool = False) -> None:
-        self.only_torch = only_torch  # A partial table, with torch's own symbols alone.
+    def __init__(self, packed: bytes | Callable[[], bytes]) -> None:
         self._packed = packed
         self._hashes: frozenset[int] | None = None
 
@@ -69,31 +68,35 @@ class Exports:
             self._hashes = frozenset(unpack_hashes(self.packed))
         return self._hashes
 
-    def covers(self, symbol: Symbol) -> bool:
-        """Whether this table would hold the symbol if the library defined it."""
-        return not self.only_torch or is_torch_symbol(symbol.name)
-
     def defines(self, symbol: Symbol) -> bool:
         """Whether ld.so would bind the symbol here. A definition without a version serves any version."""
-        return not self.undefined_among([symbol])
-
-    def undefined_among(self, symbols: Iterable[Symbol]) -> list[Symbol]:
-        """Those of the symbols that are not defined here, in their order."""
-        return [
-            symbol
-            for symbol in symbols
-            if (plain := crc32(symbol.name.encode())) not in (hashes := self._hashes or self.hashes)
-            and crc32(f"@{symbol.version or ''}".encode(), plain) not in hashes
-        ]
+        return not self.hashes.isdisjoint(_hashes_of(symbol))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Exports) and (self.only_torch, self.hashes) == (other.only_torch, other.hashes)
+        return isinstance(other, Exports) and self.hashes == other.hashes
 
     def __hash__(self) -> int:
-        return hash(self.only_torch)  # Hashing a library must not read its exports.
+        return 0  # Hashing a library must not read its exports.
 
     def __repr__(self) -> str:
         return "Exports(...)"
+
+
+def undefined_among(symbols: Iterable[Symbol], tables: Iterable[Exports | None]) -> list[Symbol]:
+    """The symbols that none of the tables defines, in their order. No more tables are read than it takes."""
+    left = [(symbol, *_hashes_of(symbol)) for symbol in symbols]
+    for table in filter(None, tables):
+        if not left:
+            break
+        known = table.hashes
+        left = [(one, plain, versioned) for one, plain, versioned in left if not (plain in known or versioned in known)]
+    return [symbol for symbol, _, _ in left]
+
+
+def _hashes_of(symbol: Symbol) -> tuple[int, int]:
+    """Those of the two definitions that would serve it: without a version, and with its own or the default."""
+    plain = crc32(symbol.name.encode())
+    return plain, crc32(f"@{symbol.version or ''}".encode(), plain)
 
 
 def pack_hashes(hashes: Iterable[int]) -> bytes:

@@ -16,5 +16,6 @@ def test_a_runtime_gives_its_exports_and_the_cache_follows_the_file(tmp_path):
     for offered, other in (("old", "new"), ("new", "old")):
         compiled(tmp_path / "n/libnccl.so.2", f"const char {offered}[5000000] = {{1}};")
         first = read()
-        assert first.exports.undefined_among([Symbol(offered), Symbol(other)]) == [Symbol(other)]
+        assert first.exports.defines(Symbol(offered))
+        assert not first.exports.defines(Symbol(other))
         assert read() == first

@@ -59,14 +59,15 @@ def test_every_field_from_disk_and_from_a_stream(tmp_path, linker):
     assert (found.needed, found.runpath, found.rpath) == (tags(path, "needed"), ("$ORIGIN/../lib", "/opt/x"), ())
     assert set(found.imports) == {Symbol("plain"), Symbol("versioned", "libv.so.1.0", "libv.so.1")}
     assert VersionNeed("libv.so.1", "libv.so.1.0") in found.version_needs
-    assert (found.is_module, found.is_library, found.lazy_binding, found.from_head) == (True, True, False, False)
-    assert found.exports.undefined_among([Symbol("PyInit_user"), Symbol("plain")]) == [Symbol("plain")]
+    assert (found.is_module, found.is_library, found.from_head) == (True, True, False)
+    assert found.exports.defines(Symbol("PyInit_user"))
+    assert not found.exports.defines(Symbol("plain"))
     assert library.from_disk("v", tmp_path / "libv.so.1").defined_versions == ("libv.so.1.0",)
 
 
 def test_the_older_kind_of_run_path(tmp_path):
-    found = library.from_disk("k.so", user(tmp_path, "-Wl,--disable-new-dtags,-z,lazy"))
-    assert (found.rpath, found.runpath, found.lazy_binding) == (("$ORIGIN/../lib", "/opt/x"), (), True)
+    found = library.from_disk("k.so", user(tmp_path, "-Wl,--disable-new-dtags"))
+    assert (found.rpath, found.runpath) == (("$ORIGIN/../lib", "/opt/x"), ())
 
 
 @pytest.mark.parametrize("linker", LINKERS)
@@ -75,7 +76,7 @@ def test_the_head_tells_what_the_dynamic_table_does(tmp_path, linker, soname):
     path = user(tmp_path, linker, "-lm", *soname, name="libu.so.3.1")
     whole, found = library.from_disk(path.name, path), head(path)
     assert sorted(found.needed) == sorted(tags(path, "needed"))
-    same = {"needed": found.needed, "rpath": whole.search_paths, "runpath": (), "lazy_binding": None}
+    same = {"needed": found.needed, "rpath": whole.search_paths, "runpath": ()}
     assert found.soname in (whole.soname, whole.soname or path.name)
     assert found == replace(whole, from_head=True, complete=False, soname=found.soname, **same)
 

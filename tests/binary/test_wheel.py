@@ -118,13 +118,11 @@ def test_gpu_code_out_of_reach_is_known_to_be_unread(tmp_path, bulk):
     assert not wheel.read(Zip(CountingFile(files)), None).unread_code
 
 
-def test_a_listing_gives_files_as_installed(tmp_path):
+def test_a_listing_gives_libraries_as_installed(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.whl", "w") as archive:
         archive.writestr(zipfile.ZipInfo("a-1.data/platlib/a/k.so", (2024, 6, 16, 0, 0, 0)), elf())
         archive.writestr(zipfile.ZipInfo("a/__init__.py", (2023, 12, 31, 0, 0, 0)), "")
-        crc = archive.infolist()[0].CRC
     found = wheel.listing(Zip(MemoryFile("a.whl", (tmp_path / "a.whl").read_bytes())))
-    assert list(found.files) == [("a/k.so", len(elf()), crc), ("a/__init__.py", 0, 0)]
     assert (found.libraries[0].path, found.newest) == ("a/k.so", "2024-06-16")
 
 

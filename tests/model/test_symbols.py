@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gpucheck.model.demangle import demangle
-from gpucheck.model.symbols import Exports, Symbol, is_torch_symbol
+from gpucheck.model.symbols import is_torch_symbol
 
 
 @pytest.mark.parametrize(
@@ -35,8 +35,3 @@ def test_a_name(symbol, readable, is_torch):
 def test_any_name_is_read_or_kept(rest):
     readable = demangle(f"_Z{rest}")
     assert readable == f"_Z{rest}" or 0 < len(readable) <= 20 * len(rest)
-
-
-def test_a_partial_table_covers_only_torch():
-    partial = Exports(b"", only_torch=True)
-    assert [partial.covers(Symbol(name)) for name in ("_ZN2at3addEv", "cblas_sgemm")] == [True, False]
