@@ -22,7 +22,10 @@ def undefined(located: Located, process: Process, layout: Layout, torch: Package
     """What a library needs, and surely would not find. A symbol that something unread may define is left out."""
     links = process.links[located]
     found = list(_lacking_versions(located, links))
-    left = _not_in(located.library.imports or (), (link.target for link in links if link.target))
+    # A symbol with a version names its file. Of one that was not read, nothing can be said.
+    unread = {link.name for link in links if link.target is None or link.target.library.exports is None}
+    imports = (symbol for symbol in located.library.imports or () if symbol.file not in unread)
+    left = _not_in(imports, (link.target for link in links if link.target))
     if left:
         below = process.below(located)
         certainty = _Certainty(located, below, process, torch)

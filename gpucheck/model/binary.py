@@ -1,15 +1,13 @@
 """What was read from a package's native libraries. It does not depend on any machine."""
 
-from dataclasses import dataclass
-
+from gpucheck.frozen import Frozen
 from gpucheck.model.gpu_code import CodeGroup
 from gpucheck.model.symbols import Exports, Symbol, VersionNeed
 
 MINOR_SHARE = 10  # A library under a tenth the size of another is no rival to it as the main one.
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Library:
+class Library(Frozen):
     """One native library, as far as it was read. What was not read is None or empty, with `linked` false."""
 
     path: str  # as installed, from site-packages
@@ -61,8 +59,7 @@ class Library:
         return tuple(sorted({need.version for need in self.version_needs}))
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Contents:
+class Contents(Frozen):
     """Every native library in a package, read or not."""
 
     libraries: tuple[Library, ...] = ()

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 from typing import ClassVar, Literal, TypeVar
 
 from packaging.specifiers import SpecifierSet
 
 from gpucheck.data import cuda, gpus
+from gpucheck.frozen import Frozen
 from gpucheck.model.gpu_code import CodeGroup, Device, Fit, sorted_targets
 from gpucheck.model.machine import Machine, Vendor
 from gpucheck.values import UNKNOWN_RELEASE, GpuArch, Release, Soname
@@ -54,8 +54,7 @@ class Runtime(StrEnum):
         return vendors.get(self)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Need:
+class Need(Frozen):
     """One fact about a package, and where it is from. `kind` and `value` are how reports spell it."""
 
     KIND: ClassVar[str]
@@ -90,7 +89,6 @@ class Need:
         return f"{self.evidence} (unconfirmed)" if self.source is Source.TABLE and not self.confirmed else self.evidence
 
 
-@dataclass(frozen=True, kw_only=True)
 class Backend(Need):
     """The runtime that a package is built for, with as much of its version as is known."""
 
@@ -141,7 +139,6 @@ class RequiresGpu(Need):
     KIND = "gpu"
 
 
-@dataclass(frozen=True, kw_only=True)
 class DriverFloor(Need):
     """The CUDA that the driver has to report, or else conda refuses the package."""
 
@@ -157,7 +154,6 @@ class DriverFloor(Need):
         return str(cuda.first_branch(self.cuda) or floor) if floor and self.cuda[1:] > (0,) else floor
 
 
-@dataclass(frozen=True, kw_only=True)
 class GpuCode(Need):
     """The architectures that a package has kernels for."""
 
@@ -201,7 +197,6 @@ class GpuCode(Need):
         return any(group.fit(device) >= Fit.DOUBTFUL for group in self.deciding_groups)
 
 
-@dataclass(frozen=True, kw_only=True)
 class MinArch(Need):
     """The oldest NVIDIA architecture that a package supports."""
 
@@ -222,7 +217,6 @@ class RuntimePtx(Need):
     KIND = "runtime-ptx"
 
 
-@dataclass(frozen=True, kw_only=True)
 class SharedLibrary(Need):
     """A library that the package loads and does not hold."""
 
@@ -234,7 +228,6 @@ class SharedLibrary(Need):
         return self.soname.name
 
 
-@dataclass(frozen=True, kw_only=True)
 class SymbolVersion(Need):
     """The newest version of the C or C++ runtime that its libraries ask for, such as GLIBCXX_3.4.30."""
 
@@ -247,7 +240,6 @@ class SymbolVersion(Need):
         return f"{self.family}_{self.version}"
 
 
-@dataclass(frozen=True, kw_only=True)
 class TorchRelease(Need):
     """The torch that an extension is built for. A label such as `torch210` can be read in two ways."""
 
@@ -262,7 +254,6 @@ class TorchRelease(Need):
         return torch.series in self.readings
 
 
-@dataclass(frozen=True, kw_only=True)
 class TorchAbi(Need):
     """The C++ ABI with which a package calls torch, or with which torch itself is built."""
 
@@ -274,7 +265,6 @@ class TorchAbi(Need):
         return self.abi
 
 
-@dataclass(frozen=True, kw_only=True)
 class NumpyAbi(Need):
     """The newest major of NumPy whose C interface a package can use."""
 
@@ -290,7 +280,6 @@ class NumpyAbi(Need):
         return numpy[:1] <= (self.major,)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Companion(Need):
     """The releases of another package that this one works with, though its requirements allow more."""
 

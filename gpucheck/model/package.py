@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Literal, NamedTuple
 
 from packaging.specifiers import SpecifierSet
@@ -10,6 +10,7 @@ from packaging.version import Version
 
 from gpucheck.data import libraries
 from gpucheck.data import packages as tables
+from gpucheck.frozen import Frozen
 from gpucheck.model.artifact import Artifact
 from gpucheck.model.binary import Contents
 from gpucheck.model.loading import Loading
@@ -53,8 +54,7 @@ class CondaDependency(Dependency):
         return admitted_by_conda(self.specifier)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Package:
+class Package(Frozen):
     """One release, in one of its builds. Each stage of a check returns a copy with more filled in."""
 
     name: str
@@ -119,8 +119,7 @@ class Package:
         return any(dependency.name == name for dependency in self.requires)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Install:
+class Install(Frozen):
     """What one step would put in place, and what went wrong in choosing it."""
 
     packages: tuple[Package, ...] = ()

@@ -1,7 +1,7 @@
 """A requirement as the resolver sees it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import NamedTuple
 
 from packaging.requirements import Requirement
@@ -9,6 +9,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from gpucheck.frozen import Frozen
 from gpucheck.model.artifact import Artifact
 from gpucheck.model.location import Location
 from gpucheck.model.requirements import UserRequirement, admits
@@ -17,8 +18,7 @@ from gpucheck.pypi.candidate import Candidate
 from gpucheck.pypi.direct_url import artifact_at
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class ResolverRequirement:
+class ResolverRequirement(Frozen):
     """A requirement, from the user or from a package."""
 
     name: str

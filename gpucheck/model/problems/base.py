@@ -1,13 +1,13 @@
 """The kinds of problem, and those that any layer can meet."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from gpucheck.errors import FetchError, Unreadable
+from gpucheck.frozen import Frozen
 from gpucheck.model.location import Location
 
 
-@dataclass(frozen=True, kw_only=True)
-class Problem:
+class Problem(Frozen):
     """Something amiss or left unchecked. It holds facts alone, and is equal from one run to the next."""
 
     package: str | None = None
@@ -18,7 +18,6 @@ class Failure(Problem):
     """A problem at which the installer would stop, or past which gpucheck cannot see."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class FetchFailed(Failure):
     """An index, channel or file did not answer, or its answer was damaged."""
 

@@ -1,7 +1,5 @@
 """Why the libraries of a package were not read."""
 
-from dataclasses import dataclass
-
 from gpucheck.model.problems.base import Problem
 
 
@@ -9,7 +7,6 @@ class InspectionOff(Problem):
     """The user chose `--inspect never`."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class AllowanceSpent(Problem):
     """Other packages have used up the bytes that a run may read."""
 
@@ -20,7 +17,6 @@ class BinariesOffline(Problem):
     """The run is offline, and the cache does not have them."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class BinariesOutOfReach(Problem):
     """The file did not answer."""
 

@@ -1,7 +1,5 @@
 """Problems of solving conda specs, and of the records that come of it."""
 
-from dataclasses import dataclass
-
 from gpucheck.model.mismatch import Mismatch
 from gpucheck.model.problems.base import Failure, Problem
 
@@ -10,7 +8,6 @@ class DependenciesNotSolved(Problem):
     """A record came from a file, so there was no channel to solve its dependencies against."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class ChannelsSkipped(Problem):
     """The address of some channels is not known, and the others have everything."""
 
@@ -21,7 +18,6 @@ class ChannelsUnknown(ChannelsSkipped, Failure):
     """The address of some channels is not known, and the others fall short."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class RecordDoesNotFit(Failure):
     """A record is for another platform, Python or driver."""
 
@@ -33,7 +29,6 @@ class NotForThisPython(Failure):
     """The specs can be solved only with another Python than the machine's, and no record shows why."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class NoBuildForPython(Failure):
     """A spec can be solved alone, and not beside the user's spec for Python."""
 
@@ -41,7 +36,6 @@ class NoBuildForPython(Failure):
     python_spec: str
 
 
-@dataclass(frozen=True, kw_only=True)
 class NeedsOtherOs(Failure):
     """A spec needs the virtual package of another OS."""
 
@@ -60,14 +54,12 @@ class OwnDependenciesConflict(ChannelsFallShort):
     """A spec cannot be solved even alone, though everything that it needs exists."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class NoSuchPackage(ChannelsFallShort):
     """No record has the spec's name."""
 
     channel: str | None  # the one that the spec names
 
 
-@dataclass(frozen=True, kw_only=True)
 class NoBuildMatches(ChannelsFallShort):
     """Records have the spec's name, and none its version and build."""
 
@@ -75,7 +67,6 @@ class NoBuildMatches(ChannelsFallShort):
     newest: tuple[str, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
 class DependenciesMissing(ChannelsFallShort):
     """Each record for a spec needs one of these, which no channel has."""
 
@@ -83,7 +74,6 @@ class DependenciesMissing(ChannelsFallShort):
     subdir: str
 
 
-@dataclass(frozen=True, kw_only=True)
 class SpecsConflict(ChannelsFallShort):
     """Each of the specs can be solved alone, but not all at once."""
 

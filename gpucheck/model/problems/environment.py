@@ -1,7 +1,5 @@
 """Problems of an environment as it is installed."""
 
-from dataclasses import dataclass
-
 from gpucheck.model.machine import Platform
 from gpucheck.model.problems.base import Failure, Problem
 
@@ -10,7 +8,6 @@ class NothingInstalled(Problem):
     """The environment holds no package."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class DamagedInstall(Problem):
     """An installed package's metadata cannot be read. pip too passes over what an interrupted install leaves."""
 
@@ -18,21 +15,18 @@ class DamagedInstall(Problem):
     reason: str
 
 
-@dataclass(frozen=True, kw_only=True)
 class NotInstalled(Failure):
     """Nothing installed satisfies a requirement that the user named."""
 
     requirement: str
 
 
-@dataclass(frozen=True, kw_only=True)
 class InstalledElsewhere(Failure):
     """The environment was installed for another OS or CPU than the machine's."""
 
     platform: Platform
 
 
-@dataclass(frozen=True, kw_only=True)
 class UnmetRequirements(Problem):
     """An installed package requires what is absent, or is there in another version."""
 
@@ -41,7 +35,6 @@ class UnmetRequirements(Problem):
     is_named: bool  # the user asked about this package
 
 
-@dataclass(frozen=True, kw_only=True)
 class RequirementNotParsed(Problem):
     """An installed package has a requirement that cannot be parsed. It may well run, but `pip check` objects."""
 

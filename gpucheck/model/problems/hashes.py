@@ -1,18 +1,14 @@
 """Problems of pip's hash-checking mode."""
 
-from dataclasses import dataclass
-
 from gpucheck.model.problems.base import Failure, Problem
 
 
-@dataclass(frozen=True, kw_only=True)
 class HashesMissing(Failure):
     """Hashes are required, and these packages of the install have none."""
 
     names: tuple[str, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
 class WrongHash(Failure):
     """The chosen file has none of the hashes that its requirement lists."""
 

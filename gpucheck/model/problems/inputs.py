@@ -1,6 +1,5 @@
 """Problems met in the user's targets, project files and lock files."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from gpucheck.model.problems.base import Failure, Problem
@@ -8,21 +7,18 @@ from gpucheck.model.problems.base import Failure, Problem
 MachinePart = Literal["os", "cpu", "python"]
 
 
-@dataclass(frozen=True, kw_only=True)
 class TakenAsName(Problem):
     """A target is a package's name, though a project's folder of that name is here too."""
 
     target: str
 
 
-@dataclass(frozen=True, kw_only=True)
 class StrayOptions(Problem):
     """Options stand after a requirement, where pip ignores them."""
 
     options: tuple[str, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
 class ProjectNotBuilt(Problem):
     """A requirement points to a project's folder, which the installer would build."""
 
@@ -42,14 +38,12 @@ class LockNotUsed(Problem):
     """The user named a project file, and uv would install from the lock file beside it."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class StaleLock(Problem):
     """The project file has requirements that its lock file was not made for."""
 
     lacking: tuple[str, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
 class MachineNotCovered(Failure):
     """None of the markers for which a lock file was made holds on the machine."""
 
@@ -58,7 +52,6 @@ class MachineNotCovered(Failure):
     differs_in: MachinePart
 
 
-@dataclass(frozen=True, kw_only=True)
 class SubdirNotLocked(Failure):
     """A conda lock file has no packages for the machine's subdir."""
 
@@ -68,7 +61,6 @@ class SubdirNotLocked(Failure):
     differs_in: MachinePart
 
 
-@dataclass(frozen=True, kw_only=True)
 class NothingSelected(Problem):
     """No package of a lock file applies. These are the extras and groups that would select some."""
 
@@ -77,7 +69,6 @@ class NothingSelected(Problem):
     groups: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, kw_only=True)
 class RefusedLockName(Problem):
     """A pylock.toml has a name under which installers do not take it."""
 

@@ -1,6 +1,5 @@
 """Conflicts with what a lock file has fixed."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from gpucheck.model.location import Location
@@ -9,7 +8,6 @@ from gpucheck.model.problems.base import Failure
 Difference = Literal["version", "file", "origin"]
 
 
-@dataclass(frozen=True, kw_only=True)
 class LocksDisagree(Failure):
     """Another lock file of the same install has another version or build of the package."""
 
@@ -19,7 +17,6 @@ class LocksDisagree(Failure):
     other_file: str | None
 
 
-@dataclass(frozen=True, kw_only=True)
 class LockedOtherwise(Failure):
     """A requirement does not admit the package that a lock file installs."""
 

@@ -1,15 +1,13 @@
 """Problems of reading indexes, and of the wheels and sdists that an installer does take."""
 
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from gpucheck.model.problems.base import Problem
 
-# Every run imports this module, and a dataclass takes time to create, so problems with the same facts share one.
 
-
-@dataclass(frozen=True, kw_only=True)
 class _AtPlace(Problem):
+    """Base of the problems that are about one file, folder or index."""
+
     place: str  # a file's name, or an address without its secrets
     reason: str = ""  # in the words of the index or the OS
 
@@ -85,7 +83,6 @@ class NativeSign(NamedTuple):
     name: str = ""  # of the source file or the backend
 
 
-@dataclass(frozen=True, kw_only=True)
 class SourceBuild(Problem):
     """The installer would take an sdist that holds native code, or a stub that downloads a wheel."""
 

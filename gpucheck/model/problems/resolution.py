@@ -1,6 +1,5 @@
 """Why requirements cannot be met, or are met otherwise than the user would expect."""
 
-from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
@@ -40,7 +39,6 @@ class Unresolved(Failure):
     """The resolver failed, in a trial that does not ask why."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class NoReleaseMatches(Failure):
     """The project has releases, and none that the specifier admits."""
 
@@ -48,21 +46,18 @@ class NoReleaseMatches(Failure):
     newest: tuple[Version, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
 class UploadedTooLate(Failure):
     """Every release that matches is newer than the installer's date limit."""
 
     limit: datetime
 
 
-@dataclass(frozen=True, kw_only=True)
 class NoHashMatches(Failure):
     """No file of the matching releases has one of the listed hashes."""
 
     specifier: str
 
 
-@dataclass(frozen=True, kw_only=True)
 class FileRefused(Failure):
     """Base of the reasons why the installer does not take the file that comes nearest."""
 
@@ -73,7 +68,6 @@ class NoWheel(FileRefused):
     """The release has only an sdist, and the user has ruled building out."""
 
 
-@dataclass(frozen=True, kw_only=True)
 class NoFileFits(FileRefused):
     """No file is for the machine's Python and platform."""
 
@@ -81,14 +75,12 @@ class NoFileFits(FileRefused):
     alternatives: tuple[Mismatch, ...] = ()  # of the release's files that miss the machine in one way alone
 
 
-@dataclass(frozen=True, kw_only=True)
 class OnlyYanked(FileRefused):
     """Every release that fits is yanked, and the requirement is no pin."""
 
     reason: str
 
 
-@dataclass(frozen=True, kw_only=True)
 class MetadataOfAnother(FileRefused):
     """A wheel's metadata names another release than its file name does."""
 
@@ -96,28 +88,24 @@ class MetadataOfAnother(FileRefused):
     version: str
 
 
-@dataclass(frozen=True, kw_only=True)
 class InvalidRequirement(FileRefused):
     """A file's metadata has a requirement that cannot be parsed."""
 
     requirement: str
 
 
-@dataclass(frozen=True, kw_only=True)
 class WrongVersion(FileRefused):
     """A file that was named directly is not of a version that the specifier admits."""
 
     specifier: str
 
 
-@dataclass(frozen=True, kw_only=True)
 class InvalidInstalledRequirement(Failure):
     """pip would keep an installed package, and stops at a requirement of it that cannot be parsed."""
 
     requirement: str
 
 
-@dataclass(frozen=True, kw_only=True)
 class WrongProjectVersion(Failure):
     """The user's own project is not of a version that the specifier admits."""
 
@@ -125,7 +113,6 @@ class WrongProjectVersion(Failure):
     specifier: str
 
 
-@dataclass(frozen=True, kw_only=True)
 class DependencyUnmet(Failure):
     """A package's requirement cannot be met, for the reason given."""
 
@@ -142,14 +129,12 @@ class Demand(NamedTuple):
     location: Location | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
 class Conflict(Failure):
     """Each of several requirements on a package can be met, but not all at once."""
 
     demands: tuple[Demand, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
 class ConstraintConflict(Failure):
     """The constraints leave none of the releases that a requirement admits."""
 
@@ -157,7 +142,6 @@ class ConstraintConflict(Failure):
     constraints: tuple[Demand, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
 class OlderRelease(Problem):
     """The installer passes over the newest release that the user's requirement admits."""
 
@@ -166,7 +150,6 @@ class OlderRelease(Problem):
     reason: Failure | None  # None: the release itself fits, and its dependencies do not
 
 
-@dataclass(frozen=True, kw_only=True)
 class UnknownExtras(Problem):
     """The user asks for extras that a package lacks, which an installer leaves out with a warning."""
 

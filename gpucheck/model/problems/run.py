@@ -1,11 +1,8 @@
 """Problems of a run as a whole."""
 
-from dataclasses import dataclass
-
 from gpucheck.model.problems.base import Failure
 
 
-@dataclass(frozen=True, kw_only=True)
 class PythonRefused(Failure):
     """A project or lock file does not allow the machine's Python."""
 
@@ -13,7 +10,6 @@ class PythonRefused(Failure):
     python: tuple[int, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
 class InternalError(Failure):
     """gpucheck has a bug."""
 
