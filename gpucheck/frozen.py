@@ -1,4 +1,4 @@
-"""The base of gpucheck's immutable records, such as needs and problems. The public classes are plain dataclasses.
+"""The base of gpucheck's immutable records. Those that need slots or a check of their own are plain dataclasses.
 
 `@dataclass(frozen=True)` compiles six methods for each class, which took an eighth of a warm run's instructions.
 Here all classes share theirs.
@@ -6,8 +6,17 @@ Here all classes share theirs.
 
 from collections.abc import Callable
 from dataclasses import MISSING, FrozenInstanceError, dataclass, field, fields
+from inspect import Parameter, Signature
 from operator import attrgetter
 from typing import Any, ClassVar, dataclass_transform
+
+
+class _Signature:
+    """Shows the fields as the constructor's parameters, to `help()` and `inspect`."""
+
+    def __get__(self, instance: object, owner: Any) -> Signature:
+        defaults = {one.name: owner._defaults.get(one.name, Parameter.empty) for one in fields(owner)}
+        return Signature([Parameter(name, Parameter.KEYWORD_ONLY, default=value) for name, value in defaults.items()])
 
 
 @dataclass_transform(kw_only_default=True, frozen_default=True, field_specifiers=(field,))
@@ -17,6 +26,7 @@ class Frozen:
     `replace`, `fields` and `field` work on it. A `default_factory` is called once, for all instances.
     """
 
+    __signature__ = _Signature()
     _names: ClassVar[frozenset[str]]
     _defaults: ClassVar[dict[str, Any]]
     _compared: ClassVar[Callable[[Any], object]]
@@ -47,5 +57,5 @@ class Frozen:
         return hash(type(self)._compared(self))
 
     def __repr__(self) -> str:
-        values = (f"{one.name}={getattr(self, one.name)!r}" for one in fields(self))  # type: ignore[arg-type]
+        values = (f"{one.name}={getattr(self, one.name)!r}" for one in fields(self) if one.repr)  # type: ignore[arg-type]
         return f"{type(self).__name__}({', '.join(values)})"

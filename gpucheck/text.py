@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 # What stands before the host, but for the `git@` that is no secret. A password may hold a `/`; a port may not.
 _USERINFO = re.compile(r"(?<=://)(?!git@)(?:[^/\s]*|[^/\s:@]*:(?!\d+/)[^\s@]*)@")
@@ -52,6 +53,7 @@ def size_text(size: int) -> str:
     return f"{size / 1000:.0f} kB" if size >= 1000 else counted(size, "byte")
 
 
+@lru_cache(maxsize=4096)
 def numbers(text: str) -> tuple[int, ...]:
     """The leading dotted numbers of a version: `580.65.06-1` gives (580, 65, 6)."""
     match = re.match(r"[0-9]{1,18}(\.[0-9]{1,18})*", text)

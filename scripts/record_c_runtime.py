@@ -31,7 +31,7 @@ def defined_in(path: Path) -> Iterator[str]:
 
 def main(folder: Path) -> None:
     names = {name for library in LIBRARIES for name in defined_in(folder / library)} | set(OF_THE_INTERPRETER)
-    TABLE.write_bytes(pack_hashes(sorted(Exports.of(*names).hashes)))
+    TABLE.write_bytes(pack_hashes(sorted(set(Exports.of(*names).hashes))))
     print(f"{len(names):,} names")
 
 

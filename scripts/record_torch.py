@@ -73,7 +73,7 @@ def write(table: dict[Build, tuple[Library, ...]], folder: Path) -> None:
     exporters.sort(key=lambda entry: entry.basename)
     owners = defaultdict(list)
     for number, entry in enumerate(exporters):
-        for value in entry.exports.hashes:
+        for value in set(entry.exports.hashes):
             owners[value].append(number)
     pool = sorted(owners, key=lambda value: (owners[value], value))
     places = {value: place for place, value in enumerate(pool)}
@@ -89,7 +89,7 @@ def _stored(entry: Library, places: dict[int, int]) -> dict:
     facts = records.library_to_json(entry, with_exports=False)
     if entry.exports:
         runs, end = [], None
-        for place in sorted(places[value] for value in entry.exports.hashes):
+        for place in sorted(places[value] for value in set(entry.exports.hashes)):
             if place != end:
                 runs += [place - (end or 0), 0]
             runs[-1] += 1

@@ -165,9 +165,10 @@ class Symbols:
         hashes = map(crc32, self._tables.strings.each(list(compress(self.names, is_exported))))
         suffixes = self._suffixes()
         if not suffixes:
-            return pack_hashes(hashes)
+            return pack_hashes(sorted(hashes))
         versioned = zip(hashes, compress(self.versions, is_exported), strict=True)
-        return pack_hashes(crc32(end, plain) for plain, version in versioned for end in suffixes.get(version, (b"",)))
+        with_suffixes = (crc32(end, plain) for plain, version in versioned for end in suffixes.get(version, (b"",)))
+        return pack_hashes(sorted(with_suffixes))
 
     def exported(self) -> list[int]:
         """For each symbol, a number that is 0 unless it is defined and not local."""

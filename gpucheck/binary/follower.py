@@ -17,6 +17,7 @@ class Follower:
     def __init__(self, path: str, size: int) -> None:
         self.position = 0
         self.has_head = False  # The tables at the start have come.
+        self.may_open_capsules = True  # until the names at the start show that it does not
         self.tables_end: int | None = None  # Known once the start has been looked at.
         self._path = path
         self._size = size
@@ -77,8 +78,9 @@ class Follower:
             return [Span(missing.stop - _HEAD, self._size)]  # patchelf can move even the segments' headers.
         if file.dynamic is None:
             return []
-        self.has_head = elf_head.locate(file) is not None
-        if self.has_head:
+        if head := elf_head.locate(file):
+            self.has_head = True
+            self.may_open_capsules = linkage.opens_capsules(head.strings)
             return [file.dynamic.span]
         near = Span(max(0, file.dynamic.offset - _AROUND_TABLE), file.dynamic.offset + _AROUND_TABLE)
         return [near, *file.appended()]

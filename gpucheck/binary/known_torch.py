@@ -13,7 +13,7 @@ from typing import Any
 
 from gpucheck.binary import records
 from gpucheck.model.binary import Contents, Library
-from gpucheck.model.symbols import Exports
+from gpucheck.model.symbols import Exports, pack_hashes, unpack_hashes
 
 FOLDER = Path(__file__).parents[1] / "data" / "torch"
 POOL = "exports.bin"
@@ -61,7 +61,7 @@ def _from_pool(pool: Path, runs: list[int]) -> bytes:
     for skip, take in zip(runs[::2], runs[1::2], strict=True):
         at += 4 * (skip + take)
         parts.append(hashes[at - 4 * take : at])
-    return b"".join(parts)
+    return pack_hashes(sorted(unpack_hashes(b"".join(parts))))
 
 
 def _as_listed(recorded: tuple[Library, ...], listing: Contents) -> tuple[Library, ...] | None:

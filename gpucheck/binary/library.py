@@ -37,7 +37,8 @@ class Reading:
         """Passes the chunks on. Raises Damaged."""
         for chunk in chunks:
             self.follower.feed(chunk)
-            self.marks.feed(chunk)
+            if self._may_use_numpy():
+                self.marks.feed(chunk)
             yield chunk
 
     def until(self, chunks: Iterable[bytes], is_enough: Callable[["Reading"], bool]) -> "Reading":
@@ -72,8 +73,13 @@ class Reading:
         entry = self._blank
         with self.to_any_end():
             entry = self.follower.library()
-        entry = self.marks.added_to(entry, seen_all=self.follower.position == entry.size)
+        if self._may_use_numpy():
+            entry = self.marks.added_to(entry, seen_all=self.follower.position == entry.size)
         return replace(entry, damage=self.damage)
+
+    def _may_use_numpy(self) -> bool:
+        """Searching the others for its marks would take a sixth of the time of reading them."""
+        return self.follower.may_open_capsules or self._blank.size < _QUICK_TO_SEARCH
 
 
 def from_stream(

@@ -115,7 +115,7 @@ def _from_symbols(elf: Elf, tables: Tables, exports: Callable[[], bytes] | None)
     strings = tables.strings
     fields: _Fields = {
         "is_module": strings.find(b"\0PyInit_") >= 0,
-        "opens_capsules": all(strings.find(name) >= 0 for name in (b"PyCapsule_GetPointer\0", b"PyCapsule_Type\0")),
+        "opens_capsules": opens_capsules(strings),
         "registers_code": _registers_code(strings),
         "torch_abi": _torch_abi(strings),
     }
@@ -129,6 +129,11 @@ def _from_symbols(elf: Elf, tables: Tables, exports: Callable[[], bytes] | None)
                 "exports": Exports(exports or symbols.exports()),
             }
     return fields
+
+
+def opens_capsules(strings: Strings) -> bool:
+    """See `Library.opens_capsules`."""
+    return all(strings.find(name) >= 0 for name in (b"PyCapsule_GetPointer\0", b"PyCapsule_Type\0"))
 
 
 def _registers_code(strings: Strings) -> bool:

@@ -2,11 +2,13 @@
 
 import mmap
 from collections.abc import Iterable, Iterator
+from itertools import repeat
 from typing import NamedTuple
 
 Buffer = bytes | bytearray | mmap.mmap
 MAX_TABLE = 256 << 20  # TensorFlow's names are 99 MB.
 _MAX_SHARING = 16  # A name can be the end of another, and several versions of a symbol share one.
+_BATCH = 256  # names
 _MAX_NAME = 1 << 20  # One of its run paths is 21,500 characters.
 
 
@@ -46,12 +48,13 @@ class Strings(NamedTuple):
         if offsets:
             self.raw(max(offsets))  # If the last one ends, they all do.
         budget = _MAX_SHARING * (stop - start)
-        for offset in offsets:
-            name = buffer[start + offset : buffer.find(b"\0", start + offset)]
-            budget -= len(name)
+        for first in range(0, len(offsets), _BATCH):
+            starts = [start + offset for offset in offsets[first : first + _BATCH]]
+            ends = list(map(buffer.find, repeat(b"\0"), starts))
+            budget -= sum(ends) - sum(starts)
             if budget < 0:
                 raise Damaged("its names overlap more than any real ones")
-            yield name
+            yield from [buffer[begin:end] for begin, end in zip(starts, ends, strict=True)]
 
     def text(self, offset: int) -> str:
         return self.raw(offset).decode(errors="replace")

@@ -1,10 +1,11 @@
 """The machine that a verdict is about. Throughout, None is unknown and an empty tuple is none."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal, NamedTuple
 
 from gpucheck.data import cuda, libraries
+from gpucheck.frozen import Frozen
 from gpucheck.text import dotted
 from gpucheck.values import GpuArch, Release
 
@@ -17,8 +18,7 @@ _NEWEST_PATCH = 99
 _WINDOWS_TAGS = {"x86_64": "win_amd64", "i686": "win32", "aarch64": "win_arm64"}
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Python:
+class Python(Frozen):
     """An interpreter. Its version may lack the patch."""
 
     implementation: str
@@ -40,8 +40,7 @@ class Python:
         return f"{name} {dotted(self.version)}{'t' if self.free_threaded else ''}"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Platform:
+class Platform(Frozen):
     """An OS and a CPU, with what wheel tags ask of them."""
 
     os: Os
@@ -85,8 +84,7 @@ class Place(NamedTuple):
     site: str = "/environment/lib/python3/site-packages"
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Gpu:
+class Gpu(Frozen):
     """One device, as far as it is known."""
 
     vendor: Vendor
@@ -114,8 +112,7 @@ class Gpu:
         return {"name": self.name, "arch": self.arch} | {k: v for k, v in optional.items() if v}
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Machine:
+class Machine(Frozen):
     """Everything that a verdict depends on. A machine file holds one.
 
     Its versions are text, as people and files spell them. Rules compare the `*_release` values.

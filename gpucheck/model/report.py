@@ -1,9 +1,9 @@
 """The outcome of a check: one result per machine."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from gpucheck.frozen import Frozen
 from gpucheck.model.finding import Code, Finding, Verdict, worst
 from gpucheck.model.machine import Machine
 from gpucheck.model.package import Package, by_name
@@ -12,8 +12,7 @@ GpuUse = Literal["yes", "no", "unknown"]
 FixKind = Literal["version", "sibling", "extra", "wheel", "pin", "index", "driver", "python"]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Fix:
+class Fix(Frozen):
     """Something that would work."""
 
     kind: FixKind
@@ -25,8 +24,7 @@ class Fix:
     check_command: str | None = None
 
 
-@dataclass(frozen=True, kw_only=True)
-class Result:
+class Result(Frozen):
     """The outcome on one machine."""
 
     machine: Machine
@@ -56,8 +54,7 @@ class Result:
         return any(finding.code is Code.CPU_ONLY and not finding.ignored for finding in self.findings)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Report:
+class Report(Frozen):
     """What `check()` returns."""
 
     results: tuple[Result, ...]

@@ -3,7 +3,9 @@
 import re
 import sys
 from array import array
+from bisect import bisect
 from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import NamedTuple
 from zlib import crc32
 
@@ -13,6 +15,7 @@ _TORCH_SYMBOL = re.compile(
     r"|_ZN8pybind116detail11type_casterIN(?:3c10|2at)"
     r"|(?:_Z(?:T[VIS])?\d+)?(?:THP|THCP)|(?:aoti_|FLAGS_)?torch_"
 )
+_LOOKUP_COST = 12  # One search of a table takes as long as going through so many of its hashes.
 
 
 class Symbol(NamedTuple):
@@ -36,7 +39,7 @@ def is_torch_symbol(name: str) -> bool:
 
 
 class Exports:
-    """The symbols that a library defines, as 32-bit hashes.
+    """The symbols that a library defines, as 32-bit hashes in ascending order.
 
     A definition without a version is the CRC-32 of `name`. One with a version is that of `name@version`, and
     also of `name@` if it is the default. `packed` may be a function, which is called at the first question.
@@ -46,13 +49,13 @@ class Exports:
 
     def __init__(self, packed: bytes | Callable[[], bytes]) -> None:
         self._packed = packed
-        self._hashes: frozenset[int] | None = None
+        self._hashes: array[int] | None = None
 
     @classmethod
     def of(cls, *names: str) -> "Exports":
         """From names written as `name`, `name@version` or, for the default version, `name@@version`."""
         defaults = [name.partition("@")[0] + "@" for name in names if "@@" in name]
-        return cls(pack_hashes(crc32(name.replace("@@", "@").encode()) for name in [*names, *defaults]))
+        return cls(pack_hashes(sorted(crc32(name.replace("@@", "@").encode()) for name in [*names, *defaults])))
 
     @property
     def packed(self) -> bytes:
@@ -63,17 +66,24 @@ class Exports:
         return packed
 
     @property
-    def hashes(self) -> frozenset[int]:
+    def hashes(self) -> "array[int]":
         if self._hashes is None:
-            self._hashes = frozenset(unpack_hashes(self.packed))
+            self._hashes = unpack_hashes(self.packed)
         return self._hashes
 
     def defines(self, symbol: Symbol) -> bool:
         """Whether ld.so would bind the symbol here. A definition without a version serves any version."""
-        return not self.hashes.isdisjoint(_hashes_of(symbol))
+        return bool(self.among(set(_hashes_of(symbol))))
+
+    def among(self, wanted: set[int]) -> set[int]:
+        """Those of the hashes that are here. A set of torch's 75,000 would take longer to make than all lookups."""
+        hashes = self.hashes
+        if len(hashes) < _LOOKUP_COST * len(wanted):
+            return wanted.intersection(hashes)
+        return {one for one in wanted if hashes[bisect(hashes, one) - 1] == one}
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Exports) and self.hashes == other.hashes
+        return isinstance(other, Exports) and set(self.hashes) == set(other.hashes)
 
     def __hash__(self) -> int:
         return 0  # Hashing a library must not read its exports.
@@ -84,13 +94,15 @@ class Exports:
 
 def undefined_among(symbols: Iterable[Symbol], tables: Iterable[Exports | None]) -> list[Symbol]:
     """The symbols that none of the tables defines, in their order. No more tables are read than it takes."""
-    left = [(symbol, *_hashes_of(symbol)) for symbol in symbols]
+    left = {symbol: _hashes_of(symbol) for symbol in symbols}
+    wanted = set(chain.from_iterable(left.values()))
     for table in filter(None, tables):
         if not left:
             break
-        known = table.hashes
-        left = [(one, plain, versioned) for one, plain, versioned in left if not (plain in known or versioned in known)]
-    return [symbol for symbol, _, _ in left]
+        if found := table.among(wanted):
+            left = {symbol: hashes for symbol, hashes in left.items() if found.isdisjoint(hashes)}
+            wanted = set(chain.from_iterable(left.values()))
+    return list(left)
 
 
 def _hashes_of(symbol: Symbol) -> tuple[int, int]:

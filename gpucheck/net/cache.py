@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-FORMAT = "v6"  # Raise it when an entry's shape, or what a reader finds in a binary, changes.
+FORMAT = "v7"  # Raise it when an entry's shape, or what a reader finds in a binary, changes.
 MAX_BYTES = 512 * 10**6
 _PRUNE_EVERY = 20 * 10**6  # bytes written
 
@@ -120,4 +120,4 @@ def _files(folder: Path) -> list[tuple[float, int, Path]]:
 
 
 def _path(folder: Path, kind: str, key: str) -> Path:
-    return folder / kind / hashlib.sha256(key.encode(errors="replace")).hexdigest()[:40]
+    return folder.joinpath(kind, hashlib.sha256(key.encode(errors="replace")).hexdigest()[:40])

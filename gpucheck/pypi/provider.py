@@ -5,14 +5,12 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from packaging.specifiers import Specifier
 from resolvelib import AbstractProvider, BaseReporter
 from resolvelib.resolvers import Criterion, ResolutionTooDeep
 from resolvelib.structs import RequirementInformation
 
 from gpucheck.pypi.candidate import Candidate
 from gpucheck.pypi.candidate_search import CandidateSearch
-from gpucheck.pypi.file_selection import is_pinned
 from gpucheck.pypi.prefetch import Prefetcher
 from gpucheck.pypi.resolver_requirement import ResolverRequirement
 
@@ -42,10 +40,6 @@ def split(requirement: ResolverRequirement) -> list[ResolverRequirement]:
     if requirement.extras and (requirement.specifier or requirement.url):
         return [replace(requirement, extras=frozenset()), requirement]
     return [requirement]
-
-
-def _is_upper_bound(clause: Specifier) -> bool:
-    return clause.operator in ("<", "<=", "~=") or (clause.operator == "==" and "*" in clause.version)
 
 
 class Waived:
@@ -109,15 +103,14 @@ class Provider(AbstractProvider[ResolverRequirement, Pick, Key]):
     ) -> Any:
         """Return pip's key for which package to decide next; the lowest goes first."""
         requirements = [asked.requirement for asked in information[identifier]]
-        clauses = [clause for requirement in requirements for clause in requirement.specifier]
         extras = f"[{','.join(sorted(identifier.extras))}]" if identifier.extras else ""
         return (
             self._conflicts[identifier] < _PROMOTE_AFTER,
             not any(requirement.url or requirement.exactly for requirement in requirements),
-            not any(is_pinned(requirement.specifier) for requirement in requirements),
-            not any(map(_is_upper_bound, clauses)),
+            not any(requirement.is_pinned for requirement in requirements),
+            not any(requirement.has_upper_bound for requirement in requirements),
             self._root_order.get(identifier, len(self._search.requirements.roots)),
-            not clauses,
+            not any(requirement.specifier for requirement in requirements),
             identifier.name + extras,
         )
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from packaging.requirements import Requirement
@@ -16,6 +17,7 @@ from gpucheck.model.requirements import UserRequirement, admits
 from gpucheck.net.urls import shown
 from gpucheck.pypi.candidate import Candidate
 from gpucheck.pypi.direct_url import artifact_at
+from gpucheck.pypi.file_selection import is_pinned
 
 
 class ResolverRequirement(Frozen):
@@ -58,6 +60,17 @@ class ResolverRequirement(Frozen):
     def artifact(self) -> Artifact | None:
         """The archive that its URL points to, if there is one to read."""
         return artifact_at(self.url, self.name) if self.url and self.may_open_url else None
+
+    @cached_property
+    def is_pinned(self) -> bool:
+        return is_pinned(self.specifier)
+
+    @cached_property
+    def has_upper_bound(self) -> bool:
+        return any(
+            clause.operator in ("<", "<=", "~=") or (clause.operator == "==" and "*" in clause.version)
+            for clause in self.specifier
+        )
 
     def accepts(self, candidate: Candidate) -> bool:
         if self.exactly:

@@ -135,7 +135,7 @@ def test_a_symbol_is_defined_when_the_loader_binds_it(tmp_path, linked_against, 
 
 def test_exports_written_by_hand_match_those_that_are_read(tmp_path):
     found = library.from_disk("s", with_versions(tmp_path / "libs.so", *SUPPLIERS["V2"])).exports
-    assert Exports.of("f@@V2").hashes <= found.hashes
+    assert set(Exports.of("f@@V2").hashes) <= set(found.hashes)
 
 
 def test_a_library_that_exports_nothing_still_has_imports(tmp_path):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gpucheck.model.demangle import demangle
-from gpucheck.model.symbols import is_torch_symbol
+from gpucheck.model.symbols import Exports, is_torch_symbol, pack_hashes
 
 
 @pytest.mark.parametrize(
@@ -35,3 +35,8 @@ def test_a_name(symbol, readable, is_torch):
 def test_any_name_is_read_or_kept(rest):
     readable = demangle(f"_Z{rest}")
     assert readable == f"_Z{rest}" or 0 < len(readable) <= 20 * len(rest)
+
+
+@given(st.sets(st.integers(0, 300), max_size=200), st.sets(st.integers(0, 300), max_size=8))
+def test_a_table_of_any_length_finds_its_hashes(defined, wanted):
+    assert Exports(pack_hashes(sorted(defined))).among(wanted) == defined & wanted
