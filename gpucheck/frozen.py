@@ -37,6 +37,8 @@ class Frozen:
         cls._names = frozenset(one.name for one in own)
         cls._defaults = {one.name: one.default for one in own if one.default is not MISSING}
         cls._defaults |= {one.name: one.default_factory() for one in own if one.default_factory is not MISSING}
+        for name, default in cls._defaults.items():
+            setattr(cls, name, default)
         cls._compared = attrgetter("__class__", *(one.name for one in own if one.compare))
 
     def __init__(self, **values: Any) -> None:
