@@ -67,8 +67,10 @@ class Inspector:
         planned = parallel(lambda pair: self._job(*pair, beside_numpy_2=beside_numpy_2), nearest_first)
         jobs, problems = _within_allowance([job for job in planned if isinstance(job, _Job)])
         is_full = self.depth == "full"
+        # Reading mapped files never waits outside the GIL, so threads would only take turns, at a cost.
+        in_turn = is_full or all(job.package.installed for job in jobs)
         with (self._progress if is_full else no_progress)(sum(job.whole for job in jobs)) as advance:
-            read = parallel(lambda job: self._read(job, advance), jobs, width=1 if is_full else 4)
+            read = parallel(lambda job: self._read(job, advance), jobs, width=1 if in_turn else 4)
         problems += (outcome for outcome in (*planned, *read) if isinstance(outcome, Problem))
         contents = {
             id(job.package): found for job, found in zip(jobs, read, strict=True) if isinstance(found, Contents)

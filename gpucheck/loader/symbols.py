@@ -21,22 +21,28 @@ _OF_THE_CXX_RUNTIME = re.compile(r"_Z(?:T[VIST]|GTt)?N?K?(?:S[tabsiod]|9__gnu_cx
 def undefined(located: Located, process: Process, layout: Layout, torch: Package | None) -> tuple[Undefined, ...]:
     """What a library needs, and surely would not find. A symbol that something unread may define is left out."""
     links = process.links[located]
-    found = list(_lacking_versions(located, links))
     # A symbol with a version names its file. Of one that was not read, nothing can be said.
     unread = {link.name for link in links if link.target is None or link.target.library.exports is None}
     imports = (symbol for symbol in located.library.imports or () if symbol.file not in unread)
     left = _not_in(imports, (link.target for link in links if link.target))
-    if left:
-        below = process.below(located)
-        certainty = _Certainty(located, below, process, torch)
-        faults = {symbol: fault for symbol in _not_in(left, below) if (fault := certainty.undefined(symbol))}
-        # The whole environment counts: libraries use symbols of others that were loaded globally before them.
-        # It is asked last, and only about what would be a fault, since that reads every library's exports.
-        if faults:
-            others = (other for other in layout.everything() if other not in below and other not in process.shadowed)
-            own_first = sorted(others, key=lambda other: other.package is not located.package)
-            found += (faults[symbol] for symbol in _not_in(faults, own_first))
-    return tuple(found)
+    return (*_lacking_versions(located, links), *_found_nowhere(left, located, process, layout, torch))
+
+
+def _found_nowhere(
+    symbols: Sequence[Symbol], located: Located, process: Process, layout: Layout, torch: Package | None
+) -> list[Undefined]:
+    """The whole environment counts: libraries use symbols of others that were loaded globally before them."""
+    if not symbols:
+        return []
+    below = process.below(located)
+    certainty = _Certainty(located, below, process, torch)
+    faults = {symbol: fault for symbol in _not_in(symbols, below) if (fault := certainty.undefined(symbol))}
+    if not faults:
+        return []
+    # The rest is asked only about what would be a fault, since that reads every library's exports.
+    others = (other for other in layout.everything() if other not in below and other not in process.shadowed)
+    own_first = sorted(others, key=lambda other: other.package is not located.package)
+    return [faults[symbol] for symbol in _not_in(faults, own_first)]
 
 
 def are_torchs_exports_known(torch: Package | None) -> bool:
