@@ -1,7 +1,7 @@
 """Adds torch wheels to the table of their libraries that gpucheck ships.
 
     pip download --no-deps --dest wheels torch==2.14.1
-    python scripts/record_torch.py wheels
+    python -m scripts.record_torch wheels
 
 One Python tag of each build is enough. Builds that are already recorded are skipped.
 """

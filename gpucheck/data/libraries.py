@@ -1,6 +1,7 @@
 """Which family a shared library belongs to, and which wheel supplies it."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -24,6 +25,7 @@ Family = Literal[
 ]
 WHEELS_FROM, UNSUFFIXED_FROM = 11, 13  # the CUDA majors with wheels, and with no `-cuNN` in their names
 _NATIVE = re.compile(r"\.(so(\.\d[\w.]*)?|pyd|dll)$", re.IGNORECASE)
+_SONAME = re.compile(r".*(\.so\.\d+(\.[02])?|\.dll)")
 
 
 class Supplier(NamedTuple):
@@ -32,6 +34,14 @@ class Supplier(NamedTuple):
     wheel: str
     extra: str | None  # of cuda-toolkit
     cuda_majors: tuple[int, ...]  # empty where the wheel's own version gives the soname
+
+
+class OpenedAtImport(NamedTuple):
+    """The system libraries that a package of pure Python opens."""
+
+    libraries: Sequence[str]
+    failure: str
+    unless: Sequence[str] = ()  # packages that stand in for them
 
 
 def is_native(path: str) -> bool:
@@ -53,7 +63,12 @@ def is_always_there(name: str) -> bool:
 
 def is_recorded(name: str) -> bool:
     """Whether a machine file would list this library if the machine had it."""
-    return belongs(name, "cuda", "rocm", "xpu", "recorded")
+    return belongs(name, "cuda", "rocm", "xpu") or (belongs(name, "recorded") and is_soname(name))
+
+
+def is_soname(name: str) -> bool:
+    """Whether it is neither a link for developers, nor the file that a soname points to."""
+    return _SONAME.fullmatch(name) is not None
 
 
 def supplier(name: str) -> Supplier | None:
@@ -74,6 +89,11 @@ def system_package(soname: Soname) -> str | None:
     """The package of Debian and Ubuntu that has a library."""
     packages: dict[str, str] = table("libraries")["system_packages"]
     return next((name for pattern, name in packages.items() if re.fullmatch(pattern, soname.name)), None)
+
+
+def opened_at_import(package: str) -> OpenedAtImport | None:
+    row = table("libraries")["opened_at_import"].get(package)
+    return OpenedAtImport(**row) if row else None
 
 
 def usual_glibcxx(glibc: tuple[int, ...]) -> tuple[int, ...] | None:

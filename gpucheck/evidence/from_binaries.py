@@ -6,7 +6,7 @@ from dataclasses import replace
 from gpucheck.binary import naming
 from gpucheck.data import cuda, libraries
 from gpucheck.evidence import labels
-from gpucheck.loader.roles import Roles, width
+from gpucheck.loader.roles import DOMINANT_SHARE, Roles, width
 from gpucheck.model.binary import MINOR_SHARE, Contents, Library
 from gpucheck.model.gpu_code import CodeGroup, sorted_targets
 from gpucheck.model.need import (
@@ -100,8 +100,10 @@ def _with_other_architectures(main: Library, members: Sequence[Library]) -> tupl
     def architectures(library: Library) -> set[object]:
         return {target.arch.capability or target.name for group in library.code for target in group.targets}
 
-    # A special-purpose module does not stand in for a general one.
-    peers = (one for one in members if one.code and (width(main) <= 1 or width(one) > 1))
+    # A special-purpose module does not stand in for a general one. PTX for later GPUs does not make one general.
+    compiled_for = {t.arch.capability or t.name for group in main.code for t in group.targets if not t.is_ptx}
+    is_general = width(main) > 1 and len(compiled_for) != 1
+    peers = (one for one in members if one.code and (not is_general or width(one) > 1))
     others = [one for one in peers if architectures(one).isdisjoint(architectures(main))]
     if not others:
         return main.code
@@ -114,10 +116,18 @@ def _numpy(members: Sequence[Library], uses: dict[str, Use]) -> Iterator[Need]:
         return
     by_use = sorted(members, key=lambda library: uses.get(library.path) is not Use.ALWAYS)
     if old := next((library for library in by_use if library.numpy_abi == 1), None):
-        yield NumpyAbi(major=1, source=Source.BINARY, evidence=old.path, use=uses.get(old.path, Use.OPTIONAL))
+        use = Use.ALWAYS if _is_mostly_for_numpy_1(members) else uses.get(old.path, Use.OPTIONAL)
+        yield NumpyAbi(major=1, source=Source.BINARY, evidence=old.path, use=use)
     elif old := next((library for library in by_use if library.old_pybind11_numpy), None):
         failure = "errors or wrong results once it is given an array, since its pybind11 is older than 2.12"
         yield NumpyAbi(major=1, failure=failure, source=Source.BINARY, evidence=old.path, confirmed=False)
+
+
+def _is_mostly_for_numpy_1(members: Sequence[Library]) -> bool:
+    """No one module need be the core: there may be a build of it for each kind of CPU."""
+    modules = [library for library in members if library.is_module]
+    old = sum(module.size for module in modules if module.numpy_abi == 1)
+    return old > DOMINANT_SHARE * sum(module.size for module in modules)
 
 
 def _linked_backends(members: Iterable[Library]) -> Iterator[Backend]:

@@ -50,6 +50,7 @@ def needs_of(package: Package, platform: Platform, install: Mapping[str, Package
         found += (need for need in opened if need.soname not in linked)
     if known:
         found += unseen_needs.companions(package, known, platform)
+    found += unseen_needs.opened_at_import(package, platform, install)
     return tuple(found)
 
 

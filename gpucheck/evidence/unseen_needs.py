@@ -1,10 +1,11 @@
 """Needs that no file shows, from our table: libraries opened with dlopen, and releases that have to go together."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from packaging.specifiers import SpecifierSet
 
+from gpucheck.data import libraries
 from gpucheck.data.packages import Known
 from gpucheck.evidence.known_builds import matching_rows, table_of
 from gpucheck.model.machine import Platform
@@ -30,6 +31,22 @@ def opened_libraries(package: Package, known: Known, platform: Platform, built_f
         soname = _on_platform(Soname.parse(f"libcudnn.so.{cudnn[1]}"), platform)
         yield SharedLibrary(
             soname=soname, source=Source.METADATA, evidence=f"the version {package.version}", use=Use.ON_GPU
+        )
+
+
+def opened_at_import(package: Package, platform: Platform, install: Collection[str]) -> Iterator[SharedLibrary]:
+    row = libraries.opened_at_import(package.name) if package.ecosystem == "pypi" and platform.os == "linux" else None
+    if row is None or any(name in install or package.depends_on(name) for name in row.unless):
+        return
+    # What pulls it in may never import it, as mediapipe does without sounddevice.
+    is_imported = package.requested or not package.required_by
+    for name in row.libraries:
+        yield SharedLibrary(
+            soname=Soname.parse(name),
+            failure=row.failure,
+            source=Source.TABLE,
+            evidence=table_of(package),
+            confirmed=is_imported,
         )
 
 

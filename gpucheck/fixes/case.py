@@ -105,7 +105,13 @@ class Case:
         """Whether a trial passes, has none of the warnings that were to be mended, and has not given up the GPU."""
         warned = {(finding.code, finding.package) for finding in trial.findings if finding.severity is Severity.WARNING}
         is_still_warned = any((fault.code, fault.package) in warned for fault in self.faults if not fault.blocks)
-        return trial.passes and not is_still_warned and not (trial.cpu_only and self._has_to_use_gpu)
+        has_lost_gpu = trial.cpu_only and self._has_to_use_gpu
+        return trial.passes and not is_still_warned and not has_lost_gpu and not self._changes_nothing(trial)
+
+    def _changes_nothing(self, trial: Result) -> bool:
+        """A part of an environment can pass as it is, when the trial leaves out the package that it clashes with."""
+        is_same_place = trial.machine == self.machine and bool(self.plan.steps_of(UseInstalled))
+        return is_same_place and all(package.installed for package in trial.packages)
 
     @property
     def _has_to_use_gpu(self) -> bool:

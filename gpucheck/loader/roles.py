@@ -10,7 +10,7 @@ from gpucheck.data import libraries
 from gpucheck.model.binary import MINOR_SHARE, Library
 from gpucheck.model.need import Use
 
-_DOMINANT_SHARE = 2 / 3
+DOMINANT_SHARE = 2 / 3
 # What differs between builds of one thing: a number, a CPU's or GPU's features, or an MPI.
 _FLAVOUR = re.compile(r"\d+|[_.-]?(?<![a-z])(?:avx\w*?|sse|sve|neon|spr|mpich|openmpi|ompi|impi)(?![a-z])")
 _NOT_LOADED_ALONE = re.compile(r"(^|/)([^/]*\.libs|\.dylibs|tests?|testing|examples?)/")
@@ -78,9 +78,7 @@ class Roles:
         if not all(member.linked for member in self._members):
             return []  # What the unread ones load is not known.
         weights = [sum(one.size for one in self._closure(candidate)) for candidate in candidates]
-        return [
-            one for one, weight in zip(candidates, weights, strict=True) if weight >= _DOMINANT_SHARE * sum(weights)
-        ]
+        return [one for one, weight in zip(candidates, weights, strict=True) if weight >= DOMINANT_SHARE * sum(weights)]
 
     def _closure(self, start: Library) -> Iterable[Library]:
         seen, pending = {start.path: start}, [start]

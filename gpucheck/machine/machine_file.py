@@ -59,9 +59,7 @@ def recorded_libraries(machine: Machine) -> list[str] | None:
         return None
     if not machine.all_libraries:
         return sorted(machine.libraries)
-    # Sonames only: not the links for developers, nor the files that the sonames point to.
-    is_soname = re.compile(r".*(\.so\.\d+(\.[02])?|\.dll)").fullmatch
-    return sorted(name for name in machine.libraries if is_soname(name) and libraries.is_recorded(name))
+    return sorted(name for name in machine.libraries if libraries.is_soname(name) and libraries.is_recorded(name))
 
 
 def load_all(places: Iterable[str | Machine], default_python: Callable[[Platform], Python]) -> list[Machine]:

@@ -222,6 +222,7 @@ class SharedLibrary(Need):
 
     KIND = "library"
     soname: Soname
+    failure: str = ""  # what the user sees without it, where that is not the loader's error
 
     @property
     def value(self) -> str:

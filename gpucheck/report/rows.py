@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gpucheck.model.artifact import Artifact
 from gpucheck.model.finding import Code
+from gpucheck.model.loading import Loading
 from gpucheck.model.machine import Machine
 from gpucheck.model.need import Backend, GpuCode, Need, Runtime, Source
 from gpucheck.model.package import Package
@@ -53,8 +54,8 @@ def rows(package: Package, result: Result) -> Iterator[Row]:
         yield _gpu(build, built_for)
     elif package.contents and package.contents.unread_code and machine.gpus != ():
         yield Row("GPU", "its GPU code was not read", gpus_text(machine), (), is_checked=False)
-    if package.loading and package.loading.parts:
-        yield _libraries(build)
+    if package.loading and outcomes(build):
+        yield _libraries(build, package.loading)
 
 
 def _python(package: Package, artifact: Artifact, machine: Machine) -> Row:
@@ -102,7 +103,7 @@ def _gpu(build: BuildOnMachine, built_for: Backend) -> Row:
     return Row("GPU", needs, has, codes, machine.gpus is not None and built_for.runtime in (Runtime.CPU, Runtime.METAL))
 
 
-def _libraries(build: BuildOnMachine) -> Row:
+def _libraries(build: BuildOnMachine, loading: Loading) -> Row:
     """What the package cannot do without, and does not find in the environment."""
     found = outcomes(build)
     required = [outcome for outcome in found if outcome.is_required]
@@ -113,8 +114,13 @@ def _libraries(build: BuildOnMachine) -> Row:
         return Row("Libraries", listed(doubtful, _MAX_LIBRARIES), "not known", codes, is_checked=False)
     if unread := [outcome for outcome in found if not outcome.part.is_read]:
         return Row("Libraries", f"{len(unread)} of {len(found)} not read", "", codes, is_checked=False)
-    has_all = not any(outcome.undefined for outcome in required)
-    return Row("Libraries", "those that it links", "found" if has_all else "lack a symbol", codes)
+    if any(outcome.undefined for outcome in required):
+        return Row("Libraries", "those that it links", "lack a symbol", codes)
+    if all(outcome.part.is_opened_by_name for outcome in found):
+        return Row("Libraries", "those that it opens, by gpucheck's table", "found", codes, is_checked=False)
+    if loading.calls_torch and not loading.are_torchs_exports_known:
+        return Row("Libraries", "those that it links", "found; torch's symbols not compared", codes, is_checked=False)
+    return Row("Libraries", "those that it links", "found", codes)
 
 
 def _is_stated(need: Need) -> bool:

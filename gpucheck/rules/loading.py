@@ -8,7 +8,7 @@ from gpucheck.model.cause import Cause, MissingLibraries, Topic
 from gpucheck.model.demangle import demangle
 from gpucheck.model.finding import Code, Finding, Severity
 from gpucheck.model.loading import Absent, Holder, Undefined
-from gpucheck.model.need import Use
+from gpucheck.model.need import SharedLibrary, Use, of_kind
 from gpucheck.model.package import torch_in
 from gpucheck.model.suppliers import requirement_for
 from gpucheck.rules.build_on_machine import BuildOnMachine
@@ -92,9 +92,7 @@ def _libraries(build: BuildOnMachine, absent: Sequence[Absent], severity: Severi
     sentences = [f"{'It needs' if required else 'Optional parts of it need'} {listed(names, _MAX_NAMED)}, which"]
     sentences.append(_whereabouts(build, absent, is_machine_known=is_machine_known))
     if severity is Severity.ERROR:
-        is_windows = build.machine.platform.os == "windows"
-        failure = "DLL load failed" if is_windows else f"{names[0]}: cannot open shared object file"
-        sentences.append(f'{_would_fail(build)} with "{failure}".')
+        sentences.append(f'{_would_fail(build)} with "{_error_without(build, names[0])}".')
     is_unchecked = severity is Severity.NOTE and not is_machine_known
     return Finding(
         code=Code.NOT_CHECKED if is_unchecked else Code.MISSING_LIBRARY,
@@ -104,6 +102,12 @@ def _libraries(build: BuildOnMachine, absent: Sequence[Absent], severity: Severi
         evidence=tuple(dict.fromkeys(one.needed_by for one in absent)),
         cause=MissingLibraries(names, required),
     )
+
+
+def _error_without(build: BuildOnMachine, library: str) -> str:
+    own = (need.failure for need in of_kind(build.needs, SharedLibrary) if need.soname.name == library)
+    is_windows = build.machine.platform.os == "windows"
+    return next(own, "") or ("DLL load failed" if is_windows else f"{library}: cannot open shared object file")
 
 
 def _is_machine_known(build: BuildOnMachine, absent: Sequence[Absent]) -> bool:

@@ -37,7 +37,7 @@ def cpu_beside_gpu_build(
         gpu_build = environment.get(package.known.overwrites) if package.known else None
         if gpu_build is None or not _is_of_the_install([package, gpu_build], packages):
             continue
-        cpu_wins = gpu_build.installed and (gpu_build.overwritten or not package.installed)
+        cpu_wins = _is_written_over(gpu_build, by=package)
         message = f"This CPU build and {gpu_build.name} write the same files, "
         if cpu_wins:
             message += "and this one comes last. The GPU would go unused."
@@ -64,15 +64,23 @@ def _overwriting(stem: str, family: Sequence[Package], environment: Mapping[str,
     odd = min(family, key=lambda package: (package is torchs, package.name))
     was_compared = torch is not None and torch.loading is not None and all(map(_was_read, family))
     may_serve = tables.in_group(stem, "newer_serves") and torchs and (was_compared or odd.release > torchs.release)
+    severity, outcome = error_if(not may_serve), "so the order of installing decides which CUDA wins"
+    if torchs and all(_is_written_over(package, by=torchs) for package in family if package is not torchs):
+        # An upgrade of torch to another CUDA leaves its old runtime behind, which harms only what still uses that.
+        has_users = any(package.depends_on(odd.name) for package in environment.values())
+        severity, outcome = Severity.WARNING if has_users else Severity.NOTE, "and the one for torch comes last"
     return Finding(
         code=Code.MIXED_CUDA,
-        severity=error_if(not may_serve),
+        severity=severity,
         package=odd.name,
-        message=f"{listed(sorted(package.name for package in family))} write the same files, so the order "
-        "of installing decides which CUDA wins.",
+        message=f"{listed(sorted(package.name for package in family))} write the same files, {outcome}.",
         evidence=tuple(" → ".join(package.chain or [package.name]) for package in family),
         cause=Cause(Topic.SAME_FILES),
     )
+
+
+def _is_written_over(package: Package, *, by: Package) -> bool:
+    return package.installed and (not by.installed or (package.overwritten and not by.overwritten))
 
 
 def _was_read(package: Package) -> bool:

@@ -14,8 +14,8 @@ CODE = fatbin("sm_70", "sm_80", "sm_90")
 def on(check, write):
     """Checks on a machine that has these libraries."""
 
-    def run(libraries, *targets, gpus=("A100",)):
-        facts = {"platform": "manylinux_2_35_x86_64", "python": "3.12", "gpus": list(gpus), "libraries": libraries}
+    def run(libraries, *targets, gpus=("A100",), **facts):
+        facts |= {"platform": "manylinux_2_35_x86_64", "python": "3.12", "gpus": list(gpus), "libraries": libraries}
         return check(
             *targets, "--no-fixes", "--machine", write("node.json", facts | ({"cuda": "12.8"} if gpus else {}))
         )
@@ -90,8 +90,9 @@ def test_pytorchs_own_conda_build_needs_an_older_mkl(server, check, build, mkl, 
     assert run.outcome == (exit, {"undefined-symbol"} if exit else set())
 
 
-def test_modules_for_different_architectures_are_alternatives(server, check):
-    files = {"a/_hopper.so": elf(fatbin("sm_90a")), "a/_blackwell.so": elf(fatbin("sm_100"), padding=bytes(9000))}
+@pytest.mark.parametrize("targets", [["sm_100"], ["sm_100", "compute_120"]])
+def test_modules_for_different_architectures_are_alternatives(server, check, targets):
+    files = {"a/_hopper.so": elf(fatbin("sm_90a")), "a/_blackwell.so": elf(fatbin(*targets), padding=bytes(9000))}
     server.add(wheel("a-cu13", "1", LINUX, files=files))
     assert [check("a-cu13", "--gpu", gpu, "--no-fixes").exit for gpu in ("H200", "B200", "T4")] == [0, 0, 1]
 
@@ -111,3 +112,26 @@ def test_a_module_out_of_reach_needs_what_was_bundled_for_it(server, on):
     server.add(wheel("cv", "1", LINUX, files={"cv/cv.abi3.so": module, "cv.libs/libQt5Gui-05affcd8.so.5": bundled}))
     assert on([], "cv").outcome == (1, {"missing-library"})
     assert on(["libGL.so.1"], "cv").exit == 0
+
+
+def test_pure_python_that_opens_a_system_library(server, on):
+    server.add(wheel("sounddevice"), wheel("app", requires=["sounddevice"]))
+    message = on([], "sounddevice", other_libraries=[]).finding("missing-library")["message"]
+    assert "PortAudio library not found" in message
+    assert "libportaudio2" in message
+    assert on([], "sounddevice", other_libraries=[]).exit == 1
+    assert on([], "sounddevice", other_libraries=["libportaudio.so.2"]).result["findings"] == []
+    assert on([], "sounddevice").exit == 0  # This file does not list such libraries.
+    as_dependency = on([], "app", other_libraries=[])
+    assert (as_dependency.exit, as_dependency.codes("warning")) == (0, {"missing-library"})
+
+
+def test_a_package_can_stand_in_for_a_system_library(server, on):
+    server.add(wheel("psycopg"), wheel("psycopg-binary"))
+    assert on([], "psycopg", other_libraries=[]).exit == 1
+    assert on([], "psycopg", "psycopg-binary", other_libraries=[]).result["findings"] == []
+
+
+def test_a_machine_file_says_nothing_of_a_library_that_it_would_not_list(server, on):
+    server.add(wheel("a", "1", LINUX, files={"a/_a.so": elf(needed=["libiomp5.so"])}))
+    assert (on([], "a").exit, on([], "a", other_libraries=[]).exit) == (0, 1)

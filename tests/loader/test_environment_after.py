@@ -63,3 +63,23 @@ def test_a_cpu_build_written_over_the_gpu_build(shop):
     shop.server.add(wheel("onnxruntime", "1.30"))
     assert shop.verdict("onnxruntime", "--gpu", "H100", "--driver", "580").outcome == (1, {"mixed-cuda"})
     assert shop.verdict("onnxruntime", "--gpu", "none").exit == 0
+
+
+@pytest.mark.parametrize("is_still_used", [False, True])
+def test_the_old_cudnn_that_an_upgrade_of_torch_leaves_behind(shop, is_still_used):
+    def cudnn(cuda, *defines):
+        library = shop.library("libcudnn.so.9", defines=defines, source=f"char padding[{cuda}000] = {{1}};")
+        return shop.wheel(f"nvidia-cudnn-cu{cuda}", {"nvidia/cudnn/lib/libcudnn.so.9": library}, "9.1")
+
+    shop.install(cudnn(12), wheel("torch", "2.90", requires=["nvidia-cudnn-cu12"]))
+    shop.install(wheel("other", requires=["nvidia-cudnn-cu12"] if is_still_used else []))
+    upgrade = wheel("torch", "2.91", requires=["nvidia-cudnn-cu13"])
+    run, _ = shop.agree("pass", upgrade, dependencies=[cudnn(13, "cudnnNew")])
+    assert run.finding("mixed-cuda")["severity"] == ("warning" if is_still_used else "note")
+
+
+def test_a_clash_in_an_environment_gets_no_fix_that_changes_nothing(shop):
+    shop.install(wheel("cupy-cuda12x", "13.0"), wheel("cupy-cuda13x", "13.0"))
+    run = shop.check("--installed", "--python", shop.python, "--gpu", "H100", "--driver", "580", local=True)
+    assert "mixed-cuda" in run.codes()
+    assert not [fix for fix in run.result["fixes"] if fix["checked"]]

@@ -124,6 +124,17 @@ def test_an_unlisted_torch_is_judged_by_its_libc10(shop, calls, errors):
     assert errors or any("only the symbols of its libc10" in note["message"] for note in run.findings("not-checked"))
 
 
+def test_no_tick_for_symbols_that_were_not_compared(shop, command):
+    c10 = shop.library("libc10.so")
+    cpu = elf(strings_last=True, padding=random.Random(0).randbytes(1 << 20) * 34)
+    shop.server.add(shop.wheel("torch", {"torch/lib/libc10.so": c10, "torch/lib/libtorch_cpu.so": cpu}, "2.99"))
+    shop.server.add(
+        shop.extension("ext", links=[c10], calls=["_ZN2at6unreadEv"], requires=["torch"], version="1+cu130")
+    )
+    report = command("ext", "--python", shop.python, "--gpu", "H100", "--no-fixes").out
+    assert "? Libraries those that it links" in " ".join(report.split())
+
+
 @pytest.mark.parametrize(
     ("marks", "numpy", "errors"), [(NUMPY_1, "2.4", {"numpy-abi"}), (NUMPY_1, "1.26", set()), (NUMPY_2, "2.4", set())]
 )
@@ -134,3 +145,9 @@ def test_a_module_for_numpy_1(shop, marks, numpy, errors):
     assert shop.verdict("a").codes() == shop.verdict("app").codes() == errors
     shop.install(built, wheel("numpy", numpy))
     assert shop.verdict("--installed").codes() == errors
+
+
+def test_a_numpy_1_module_with_a_build_for_each_cpu_and_no_word_of_numpy(shop):
+    modules = {f"a/{name}.so": shop.module(name, source=NUMPY_1) for name in ("_index", "_index_avx2")}
+    shop.server.add(shop.wheel("a", modules), wheel("numpy", "2.4"))
+    assert shop.verdict("a", "numpy").codes() == {"numpy-abi"}
