@@ -131,7 +131,7 @@ def test_no_tick_for_symbols_that_were_not_compared(shop, command):
     shop.server.add(
         shop.extension("ext", links=[c10], calls=["_ZN2at6unreadEv"], requires=["torch"], version="1+cu130")
     )
-    report = command("ext", "--python", shop.python, "--gpu", "H100", "--no-fixes").out
+    report = command("ext", "--python", shop.python, "--gpu", "H100", "--no-fixes", "-v").out
     assert "? Libraries those that it links" in " ".join(report.split())
 
 
