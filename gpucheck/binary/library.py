@@ -83,9 +83,15 @@ class Reading:
 
 
 def from_stream(
-    path: str, size: int, chunks: Iterable[bytes], sample: Inflow | None = None, patience: int = 0
+    path: str,
+    size: int,
+    chunks: Iterable[bytes],
+    sample: Inflow | None = None,
+    patience: int = 0,
+    *,
+    with_linkage: bool = True,
 ) -> Library:
-    """Everything, in one forward pass.
+    """Everything, in one forward pass; or its GPU code alone.
 
     A sample ends once it holds enough GPU code to judge by, or only special code in `patience` bytes.
     """
@@ -93,7 +99,7 @@ def from_stream(
     if size < 4:
         return other_format
     reading = Reading(path, size)
-    window = StreamWindow(reading.watch(chunks), size, sample.affords if sample else None)
+    window = StreamWindow(reading.watch(chunks) if with_linkage else chunks, size, sample.affords if sample else None)
     found: list[Container] = []
     complete = False
     with reading.to_any_end():

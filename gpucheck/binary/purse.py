@@ -1,6 +1,6 @@
 """The ways to read a wheel's libraries, each paid for from one allowance of packed bytes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 
 from gpucheck.binary import library, naming, prefixes
@@ -22,12 +22,14 @@ class Purse:
     Every limit is set before parallel work starts, so that what is read never depends on timing.
     """
 
-    def __init__(self, file: File, allowance: int, progress: Progress) -> None:
+    def __init__(self, file: File, allowance: int, progress: Progress, known: Collection[str] = ()) -> None:
+        """`known` has the paths of the libraries whose linkage need not be read."""
         self.left = allowance
         self.found: dict[Member, Library] = {}
         self.past_head: set[Member] = set()  # Reading their start again would tell no more.
         self._file = file
         self._progress = progress
+        self._known = known
         self._paid: dict[Member, int] = {}
         self._prefixes: dict[Member, Prefix] = {}
 
@@ -81,8 +83,10 @@ class Purse:
 
     def sample_code(self, member: Member, patience: int) -> Library:
         """Reads a member until it has shown enough GPU code, or nothing is left."""
-        inflow = Inflow(self._prefix(member), member, self.reach(member))
-        entry = library.from_stream(member.path, member.size, self._reporting(inflow), inflow, patience)
+        is_known = member.path in self._known  # Then it is not read again, and its bytes need not be held.
+        inflow = Inflow(self._file if is_known else self._prefix(member), member, self.reach(member))
+        chunks = self._reporting(inflow)
+        entry = library.from_stream(member.path, member.size, chunks, inflow, patience, with_linkage=not is_known)
         self._pay(member, inflow.spent)
         self._keep_best(member, entry)
         return entry

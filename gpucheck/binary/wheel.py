@@ -52,7 +52,7 @@ def read(
     own = [member for member in members if not naming.is_vendor(member.path)]
     vendors = [member for member in members if naming.is_vendor(member.path) and member.path not in given]
     whole = cost(archive)
-    purse = Purse(archive.file, (whole if allowance is None else allowance) - archive.directory_size, progress)
+    purse = Purse(archive.file, (whole if allowance is None else allowance) - archive.directory_size, progress, given)
     if allowance is None or (gpu and whole <= allowance):
         purse.read_whole(own)
     else:
@@ -79,8 +79,9 @@ def _contents(archive: Zip, purse: Purse, given: Mapping[str, Library]) -> Conte
 
     def as_read(listed: Library) -> Library:
         entry = found.get(listed.path, listed)
-        if listed.path in given and not (entry.complete or entry.damage):
-            entry = replace(given[listed.path], size=listed.size, code=entry.code, toolkit=entry.toolkit)
+        if listed.path in given and not (entry.linked or entry.damage):
+            known = given[listed.path]
+            entry = replace(known, size=listed.size, complete=entry.complete, code=entry.code, toolkit=entry.toolkit)
         # Code that is linked with a stub of the runtime leaves no sign but the name.
         is_named_so = not entry.complete and naming.shows_gpu_code(entry.basename)
         is_vendor = naming.is_vendor(entry.path)
