@@ -1,6 +1,6 @@
 """Takes a plan to a result on one machine: steps, then facts, then rules."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import replace
 
 from gpucheck.evidence.gather import gather_facts
@@ -10,6 +10,7 @@ from gpucheck.install import steps
 from gpucheck.install.context import RunContext
 from gpucheck.install.environment import Environment
 from gpucheck.install.surroundings import surroundings
+from gpucheck.machine.describe import Machines
 from gpucheck.model.facts import Facts
 from gpucheck.model.machine import Machine
 from gpucheck.model.package import with_chains
@@ -31,16 +32,17 @@ class Evaluator:
         self._inspector = Inspector(PackageFiles(context.store), context.request.inspect, progress)
         self._gathered: Memo[tuple[Environment, Facts]] = Memo()
 
-    def result(self, plan: Plan, outline: Machine, detected: Callable[[], Machine]) -> Result:
-        """`outline` has the Python and platform. `detected` is called late, so that it runs beside the network."""
+    def result(self, plan: Plan, machines: Machines, index: int) -> Result:
+        """The result for one machine. Its GPUs are asked for last, since a driver can take a second to answer."""
+        outline = machines.outlines[index]
         sees_gpu = plan.uses_conda or bool(plan.sources.torch_backend)
         if sees_gpu:
-            outline = self._as_installer_sees(detected(), plan)
-        view = _installer_view(outline, sees_gpu=sees_gpu)
+            outline = self._as_installer_sees(machines.complete.result()[index], plan)
         environment, facts = self._gathered.get(
-            view, lambda: self._gather(steps.run(plan, outline, self.context), detected)
+            _installer_view(outline, sees_gpu=sees_gpu),
+            lambda: self._gather(steps.run(plan, outline, self.context), machines.systems.result()[index]),
         )
-        machine, own = outline if sees_gpu else detected(), environment.machine
+        machine, own = outline if sees_gpu else machines.complete.result()[index], environment.machine
         return self._judged(environment, facts, replace(machine, python=own.python, markers=own.markers))
 
     def trial(self, plan: Plan, machine: Machine, veto: Veto | None = None) -> Result:
@@ -49,7 +51,7 @@ class Evaluator:
         if environment.has_failed:
             facts = Facts(tuple(with_chains(environment.packages)), environment.problems)
         else:
-            _, facts = self._gather(environment, lambda: machine)
+            _, facts = self._gather(environment, machine)
         return self._judged(environment, facts, environment.machine)
 
     def on_other_machine(self, result: Result, machine: Machine) -> Result:
@@ -63,9 +65,9 @@ class Evaluator:
 
         return with_overrides(machine, self.context.condarc.overrides)
 
-    def _gather(self, environment: Environment, detected: Callable[[], Machine]) -> tuple[Environment, Facts]:
+    def _gather(self, environment: Environment, machine: Machine) -> tuple[Environment, Facts]:
         around = surroundings(environment, self.context.interpreter)
-        facts = gather_facts(with_chains(environment.packages), around, detected(), self._inspector)
+        facts = gather_facts(with_chains(environment.packages), around, machine, self._inspector)
         return environment, facts._replace(problems=environment.problems + facts.problems)
 
     def _judged(self, environment: Environment, facts: Facts, machine: Machine) -> Result:

@@ -4,7 +4,6 @@ import logging
 import os
 from contextlib import closing
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from gpucheck.config import installer
@@ -15,7 +14,6 @@ from gpucheck.inputs import targets
 from gpucheck.install.context import RunContext
 from gpucheck.machine.describe import Machines, describe
 from gpucheck.machine.interpreter import Interpreter, active_prefix
-from gpucheck.model.machine import Machine
 from gpucheck.model.plan import Plan
 from gpucheck.model.problems.base import FetchFailed, Problem
 from gpucheck.model.problems.run import InternalError
@@ -59,17 +57,12 @@ def _report(request: Request, machines: Machines, progress: Progress) -> Report:
         with closing(Client(installer.load(request, installer.FromFiles(), prefix).http, store)) as early:
             return early.download(url, MAX_FILE_BYTES // 10)
 
-    def detected(index: int) -> Machine:
-        return machines.complete.result()[index]
-
     plan, saved, http = targets.read(request, prefix, fetch)
     # The links of saved metadata are tried once: what they lead to is only an addition.
     client = Client(http._replace(retries=0) if saved else http, store)
     with closing(client), closing(RunContext(request, client, saved, _interpreter(request, machines))) as context:
         evaluator = Evaluator(context, progress)
-        results = [
-            evaluator.result(plan, outline, partial(detected, index)) for index, outline in enumerate(machines.outlines)
-        ]
+        results = [evaluator.result(plan, machines, index) for index in range(len(machines.outlines))]
         log.info("The verdict took %s and %s.", counted(client.requests, "request"), size_text(client.received))
         if not request.no_fixes:
             results = _with_fixes(evaluator, plan, results)

@@ -22,7 +22,7 @@ def read(root: str, paths: Sequence[str], *, is_runtime: bool, with_dlls: bool, 
     `with_dlls`. Exports are hashed when they are first asked for.
     """
     cache = cache or Cache(None)
-    stamps = {path: stamp for path in paths if (stamp := _stamp(Path(root, path)))}
+    stamps = {path: stamp for path in paths if (stamp := stamp_of(Path(root, path)))}
     key = json.dumps([root, stamps, is_runtime, with_dlls])
     if stored := cache.get("installed", key):
         found = list(map(records.library_from_json, json.loads(stored.body)))
@@ -35,7 +35,7 @@ def read(root: str, paths: Sequence[str], *, is_runtime: bool, with_dlls: bool, 
     return Contents(libraries=tuple(libraries), inspected=not is_runtime)
 
 
-def _stamp(file: Path) -> str | None:
+def stamp_of(file: Path) -> str | None:
     """What changes when the file does."""
     try:
         status = file.stat()

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gpucheck.binary import naming, records
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
 
 Advance = Callable[[int], None]
 _SUPPLIER_ALLOWANCE = 8 * 10**6
-_MAX_SOURCE_BYTES = 10**6
 
 
 class Listing(NamedTuple):
@@ -123,13 +121,14 @@ class PackageFiles:
 
     def startup(self, package: Package) -> "Startup":
         """What the package's Python code does first, round the libraries that it has."""
+        from gpucheck.evidence.installed_startup import installed_startup
         from gpucheck.loader import startup
 
         paths = [library.path for library in package.contents.libraries] if package.contents else []
         artifact = package.artifact
         if package.installed or artifact is None:
-            key = (package.name, package.root)
-            return self._startups.get(key, lambda: startup.scan(paths, lambda names: _on_disk(package.root, names)))
+            key, cache = (package.name, package.root), self._store.client.cache
+            return self._startups.get(key, lambda: installed_startup(package.root, paths, cache))
 
         def work() -> list[Any]:
             return startup.scan(paths, lambda names: self._in_wheel(artifact, names)).to_json()
@@ -138,13 +137,14 @@ class PackageFiles:
 
     def _in_wheel(self, artifact: Artifact, paths: Collection[str]) -> dict[str, bytes]:
         from gpucheck.binary import wheel
+        from gpucheck.loader.startup import MAX_SOURCE_BYTES
 
         archive, sought = self._store.zip(artifact), set(paths)
         members = {path: m for m in archive.members if (path := wheel.as_installed(m.path)) in sought}
         members = {
-            path: member for path, member in members.items() if max(member.size, member.packed) <= _MAX_SOURCE_BYTES
+            path: member for path, member in members.items() if max(member.size, member.packed) <= MAX_SOURCE_BYTES
         }
-        sources = parallel(lambda member: archive.read(member, _MAX_SOURCE_BYTES), members.values())
+        sources = parallel(lambda member: archive.read(member, MAX_SOURCE_BYTES), members.values())
         return dict(zip(members, sources, strict=True))
 
     def _shipped(self, artifact: Artifact) -> tuple[Library, ...]:
@@ -158,11 +158,3 @@ class PackageFiles:
         listing = self.listing(artifact).contents
         recorded = (known_torch.libraries(one, platform.arch, listing) for one in (name.version, name.version.public))
         return next(filter(None, recorded), ())
-
-
-def _on_disk(root: str, paths: Collection[str]) -> dict[str, bytes]:
-    found = {}
-    for path in paths:
-        with suppress(OSError, ValueError), Path(root, path).open("rb") as file:
-            found[path] = file.read(_MAX_SOURCE_BYTES)
-    return found

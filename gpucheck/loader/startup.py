@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 MAX_FILES = 48
+MAX_SOURCE_BYTES = 10**6
 _MAX_LOADER_CODE = 200_000  # characters
 _OPENS_LIBRARIES = re.compile(r"CDLL|LoadLibrary|load_library|dlopen|LD_LIBRARY_PATH|[Pp]reload|load_\w*lib")
 _CATCHES_IMPORT_ERROR = {"ImportError", "Exception", "BaseException"}

@@ -18,6 +18,7 @@ class Machines(NamedTuple):
     """The machines of a run. Choosing files takes only `outlines`, so GPU detection goes on beside the network."""
 
     outlines: tuple[Machine, ...]  # Python and platform are final; GPUs may be missing
+    systems: Task[tuple[Machine, ...]]  # with their libraries too, which is all that gathering facts takes
     complete: Task[tuple[Machine, ...]]
     local: Interpreter | None  # the target interpreter, if it is one on this host
     user: Task[Interpreter]  # the interpreter whose pip would be run
@@ -31,7 +32,8 @@ def describe(request: Request, host: Host | None = None) -> Machines:
     if not request.machine and not given.platform:
         return _this_host(host or Host(), given, user)
     machines = _other_machines(request, given, user)
-    return Machines(machines, Task(lambda: machines), None, user)
+    complete = Task(lambda: machines)
+    return Machines(machines, complete, complete, None, user)
 
 
 def with_python(machine: Machine, version: tuple[int, ...], *, free_threaded: bool = False) -> Machine:
@@ -70,13 +72,16 @@ def _this_host(host: Host, given: GivenParts, user: Task[Interpreter]) -> Machin
         given=given.names & {"python"},
     )
 
+    def with_libraries() -> tuple[Machine, ...]:
+        return (outline if given.hides_libraries else _with_libraries(outline, host, here),)
+
+    systems = Task(with_libraries).start()
+
     def complete() -> tuple[Machine, ...]:
-        machine = replace(outline, tools=system.tools(host), wsl=host.is_wsl)
-        if not given.hides_libraries:
-            machine = _with_libraries(machine, host, here)
+        machine = replace(systems.result()[0], tools=system.tools(host), wsl=host.is_wsl)
         return (given.applied_to(replace(machine, **detected.result()._asdict())),)
 
-    return Machines((outline,), Task(complete).start(), None if other_python else here, user)
+    return Machines((outline,), systems, Task(complete).start(), None if other_python else here, user)
 
 
 def _detect_gpus(host: Host, given: GivenParts) -> Detected:

@@ -83,3 +83,12 @@ def test_a_clash_in_an_environment_gets_no_fix_that_changes_nothing(shop):
     run = shop.check("--installed", "--python", shop.python, "--gpu", "H100", "--driver", "580", local=True)
     assert "mixed-cuda" in run.codes()
     assert not [fix for fix in run.result["fixes"] if fix["checked"]]
+
+
+def test_an_edit_of_an_installed_package_is_seen_through_the_cache(shop):
+    absent = shop.library("libabsent.so.1")
+    shop.install(shop.extension("a", links=[absent]))
+    assert shop.verdict("--installed", "--cache-dir", "cache").exit == 1
+    [source] = shop.python.parents[1].glob("lib/*/site-packages/a/__init__.py")
+    source.write_text("try:\n    from . import _core\nexcept ImportError:\n    pass\n")
+    assert (shop.outcome_of("import a"), shop.verdict("--installed", "--cache-dir", "cache").exit) == ("", 0)
