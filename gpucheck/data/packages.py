@@ -47,7 +47,6 @@ class Known(NamedTuple):
     code: Sequence[Row] = ()
     floors: Sequence[Row] = ()
     opens: Sequence[Row] = ()
-    companions: Sequence[Row] = ()
     numpy_1: Sequence[Row] = ()
 
 
@@ -59,6 +58,12 @@ def _known() -> list[Known]:
 @lru_cache(maxsize=8192)
 def known(name: str, ecosystem: str = "pypi") -> Known | None:
     return next((entry for entry in _known() if re.fullmatch(getattr(entry, ecosystem), name)), None)
+
+
+@lru_cache(maxsize=8192)
+def companions(name: str) -> Sequence[Row]:
+    by_pattern: Mapping[str, Sequence[Row]] = table("packages")["companions"]
+    return next((rows for pattern, rows in by_pattern.items() if re.fullmatch(pattern, name)), ())
 
 
 def in_group(name: str, group: Group) -> bool:

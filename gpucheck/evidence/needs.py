@@ -49,7 +49,8 @@ def needs_of(package: Package, platform: Platform, install: Mapping[str, Package
         opened = unseen_needs.opened_libraries(package, known, platform, built_for)
         found += (need for need in opened if need.soname not in linked)
     if known:
-        found += unseen_needs.companions(package, known, platform)
+        found += unseen_needs.numpy_1(package, known, platform)
+    found += unseen_needs.companions(package, platform)
     found += unseen_needs.opened_at_import(package, platform, install)
     return tuple(found)
 

@@ -6,10 +6,11 @@ from collections.abc import Collection, Iterator
 from packaging.specifiers import SpecifierSet
 
 from gpucheck.data import libraries
+from gpucheck.data import packages as tables
 from gpucheck.data.packages import Known
 from gpucheck.evidence.known_builds import matching_rows, table_of
 from gpucheck.model.machine import Platform
-from gpucheck.model.need import Backend, Companion, Need, NumpyAbi, SharedLibrary, Source, Use
+from gpucheck.model.need import Backend, Companion, NumpyAbi, SharedLibrary, Source, Use
 from gpucheck.model.package import Package
 from gpucheck.values import Soname
 
@@ -50,20 +51,32 @@ def opened_at_import(package: Package, platform: Platform, install: Collection[s
         )
 
 
-def companions(package: Package, known: Known, platform: Platform) -> Iterator[Need]:
-    evidence = table_of(package)
+def numpy_1(package: Package, known: Known, platform: Platform) -> Iterator[NumpyAbi]:
     for row in matching_rows(known.numpy_1, package, platform):
-        yield NumpyAbi(major=1, failure=row["failure"], source=Source.TABLE, evidence=evidence)
-    for row in matching_rows(known.companions, package, platform):
-        if package.release and re.fullmatch(row.get("build", ".*"), package.build):
+        yield NumpyAbi(major=1, failure=row["failure"], source=Source.TABLE, evidence=table_of(package))
+
+
+def companions(package: Package, platform: Platform) -> Iterator[Companion]:
+    for row in matching_rows(tables.companions(package.name), package, platform):
+        is_for_build = package.release and re.fullmatch(row.get("build", ".*"), package.build)
+        # The loader compares the symbols of an installed wheel, with whichever library it would really find.
+        is_compared = row.get("symbol") and package.installed and package.ecosystem == "pypi"
+        if is_for_build and not is_compared and (releases := _releases(row, package)):
             yield Companion(
                 name=row["package"],
-                releases=SpecifierSet(row["releases"].format(own=package.release)),
+                releases=releases,
                 failure=row["failure"],
                 is_about_a_symbol=row.get("symbol", False),
                 source=Source.TABLE,
-                evidence=evidence,
+                evidence=table_of(package),
             )
+
+
+def _releases(row: tables.Row, package: Package) -> SpecifierSet:
+    if "releases" in row:
+        return SpecifierSet(row["releases"].format(own=package.release))
+    required = (one.specifier for one in package.requires if one.name == row["package"] and package.ecosystem == "pypi")
+    return SpecifierSet(next(required, ""))
 
 
 def _on_platform(soname: Soname, platform: Platform) -> Soname:

@@ -282,7 +282,7 @@ class NumpyAbi(Need):
 
 
 class Companion(Need):
-    """The releases of another package that this one works with, though its requirements allow more."""
+    """The releases of another package that this one works with, where an installer would not see to that."""
 
     KIND = "companion"
     name: str
@@ -294,8 +294,9 @@ class Companion(Need):
     def value(self) -> str:
         return f"{self.name}{self.releases}"
 
-    def accepts(self, other: Release) -> bool:
-        return self.releases.contains(str(other))
+    def accepts(self, version: str) -> bool:
+        """A nightly counts as its release, unless it is asked for as it is."""
+        return any(self.releases.contains(one, prereleases=True) for one in (str(Release.parse(version)), version))
 
 
 OneKind = TypeVar("OneKind", bound=Need)

@@ -75,3 +75,8 @@ class BuildOnMachine(NamedTuple):
 def note(cause: Cause, message: str, package: str | None = None) -> Finding:
     """A finding that says what was not checked."""
     return Finding(code=Code.NOT_CHECKED, severity=Severity.NOTE, package=package, message=message, cause=cause)
+
+
+def would_fail(package: Package) -> str:
+    """The start of a sentence that goes on to say how."""
+    return "It would fail" if package.installed else "It would install, then fail"

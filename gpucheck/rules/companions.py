@@ -21,7 +21,7 @@ def check_numpy(build: BuildOnMachine) -> Iterator[Finding]:
 def check(build: BuildOnMachine) -> Iterator[Finding]:
     for need in of_kind(build.needs, Companion):
         other = build.install.get(need.name)
-        if other and other.release and not need.accepts(other.release):
+        if other and other.release and not need.accepts(other.version):
             message = f"It works only with {need.value}, and the environment has {other.label}. "
             message += f'It would fail with "{need.failure}".'
             code = Code.UNDEFINED_SYMBOL if need.is_about_a_symbol else Code.CONFLICT

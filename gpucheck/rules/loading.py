@@ -11,7 +11,7 @@ from gpucheck.model.loading import Absent, Holder, Undefined
 from gpucheck.model.need import SharedLibrary, Use, of_kind
 from gpucheck.model.package import torch_in
 from gpucheck.model.suppliers import requirement_for
-from gpucheck.rules.build_on_machine import BuildOnMachine
+from gpucheck.rules.build_on_machine import BuildOnMachine, would_fail
 from gpucheck.rules.part_outcomes import Outcome, State, outcomes
 from gpucheck.text import clip, counted, listed
 
@@ -80,10 +80,22 @@ def _of_optional_parts(build: BuildOnMachine, faulty: Sequence[Outcome]) -> Iter
     if absent := [one for outcome in faulty for one in (*outcome.missing, *outcome.doubtful)]:
         # The packages in our table are known to work without their optional parts.
         may_matter = _is_of_gpu_stack(absent) and build.package.known is None
-        yield _libraries(build, absent, Severity.WARNING if may_matter else Severity.NOTE, required=False)
+        finding = _libraries(build, absent, Severity.WARNING if may_matter else Severity.NOTE, required=False)
+        if any(outcome.missing for outcome in faulty) and (unread := _unread_core(build)):
+            doubt = f" Whether {unread} loads those parts was not read; --inspect full would tell."
+            finding = replace(finding, severity=Severity.WARNING, message=finding.message + doubt)
+        yield finding
     if undefined := [symbol for outcome in faulty for symbol in outcome.undefined]:
         message = f"An optional part of it cannot load: {_lack(build, undefined)}."
         yield replace(_undefined_symbol(build, undefined), severity=Severity.NOTE, message=message)
+
+
+def _unread_core(build: BuildOnMachine) -> str | None:
+    """Its largest library, if that lay out of reach. What it loads only seems optional."""
+    contents = build.package.contents
+    largest = max(contents.libraries if contents else (), key=lambda library: library.size, default=None)
+    is_unread = largest and not largest.linked and not largest.complete
+    return largest.path if largest and is_unread and build.package.known is None else None
 
 
 def _libraries(build: BuildOnMachine, absent: Sequence[Absent], severity: Severity, *, required: bool) -> Finding:
@@ -92,7 +104,7 @@ def _libraries(build: BuildOnMachine, absent: Sequence[Absent], severity: Severi
     sentences = [f"{'It needs' if required else 'Optional parts of it need'} {listed(names, _MAX_NAMED)}, which"]
     sentences.append(_whereabouts(build, absent, is_machine_known=is_machine_known))
     if severity is Severity.ERROR:
-        sentences.append(f'{_would_fail(build)} with "{_error_without(build, names[0])}".')
+        sentences.append(f'{would_fail(build.package)} with "{_error_without(build, names[0])}".')
     is_unchecked = severity is Severity.NOTE and not is_machine_known
     return Finding(
         code=Code.NOT_CHECKED if is_unchecked else Code.MISSING_LIBRARY,
@@ -145,7 +157,7 @@ def _requirements(build: BuildOnMachine, absent: Sequence[Absent]) -> list[str]:
 
 def _for_another_torch(build: BuildOnMachine, undefined: Sequence[Undefined]) -> Finding:
     first = undefined[0]
-    message = f"It is built for another torch: {_lack(build, undefined)}. {_would_fail(build)} with "
+    message = f"It is built for another torch: {_lack(build, undefined)}. {would_fail(build.package)} with "
     message += f"{_loader_error(first)}, or with an operator that does not exist."
     cause = Cause(Topic.OTHER_TORCH, build.package.name)
     return replace(build.finding(Code.TORCH_ABI, cause, message), evidence=(first.needed_by,))
@@ -153,7 +165,7 @@ def _for_another_torch(build: BuildOnMachine, undefined: Sequence[Undefined]) ->
 
 def _undefined_symbol(build: BuildOnMachine, undefined: Sequence[Undefined]) -> Finding:
     first = undefined[0]
-    message = f"{_lack(build, undefined)}. {_would_fail(build)} with {_loader_error(first)}."
+    message = f"{_lack(build, undefined)}. {would_fail(build.package)} with {_loader_error(first)}."
     cause = Cause(Topic.UNDEFINED_SYMBOL, (first.needed_by, first.symbol, first.version))
     return replace(build.finding(Code.UNDEFINED_SYMBOL, cause, message), evidence=(first.needed_by,))
 
@@ -192,10 +204,6 @@ def _loader_error(undefined: Undefined) -> str:
         return f'"version `{undefined.version}\' not found"'
     version = f", version {undefined.version}" if undefined.version else ""
     return f'"undefined symbol: {clip(undefined.symbol, 160)}{version}"'
-
-
-def _would_fail(build: BuildOnMachine) -> str:
-    return "It would fail" if build.package.installed else "It would install, then fail"
 
 
 def _owner(build: BuildOnMachine, holder: Holder) -> str:

@@ -25,7 +25,7 @@ def same_files(packages: Collection[str], environment: Mapping[str, Package]) ->
         elif match and tables.in_group(match[1], "same_file"):
             families[match[1], package.release.major].append(package)
     for (stem, _), family in families.items():
-        if len(family) > 1 and _is_of_the_install(family, packages):
+        if len(family) > 1 and _is_of_the_install(family, packages) and _may_share_files(family):
             yield _overwriting(stem, family, environment)
 
 
@@ -50,6 +50,13 @@ def cpu_beside_gpu_build(
             message=message,
             cause=Cause(Topic.SAME_FILES),
         )
+
+
+def _may_share_files(family: Sequence[Package]) -> bool:
+    """NVIDIA has moved some libraries between releases, so where their paths are known, those decide."""
+    paths = [[one.path for one in p.contents.libraries] if p.contents else p.files for p in family]
+    is_known = all(paths) and all(package.is_runtime for package in family)
+    return not is_known or len(set().union(*paths)) < sum(map(len, paths))
 
 
 def _is_of_the_install(group: Sequence[Package], packages: Collection[str]) -> bool:

@@ -22,6 +22,7 @@ from gpucheck.model.need import (
     of_kind,
 )
 from gpucheck.model.package import Package, torch_in
+from gpucheck.rules.build_on_machine import would_fail
 from gpucheck.text import listed
 from gpucheck.values import Release
 
@@ -69,7 +70,7 @@ def _outcome(package: Package, own: list[Backend], theirs: Backend) -> str | Non
         required = [need for need in _torch_libraries(package, "torch_gpu") if need.use is Use.ALWAYS]
         return f"It would fail to load {required[0].soname}." if required else None
     if theirs.is_cuda_or_rocm and not any(need.can_share_a_process_with(theirs) for need in own):
-        return "It would install, then fail to load or to run its kernels."
+        return f"{would_fail(package)} to load or to run its kernels."
     return None
 
 
@@ -84,7 +85,7 @@ def _other_release(package: Package, torch: Package, platform: Platform) -> Iter
 def _torch_abi(package: Package, need: Need, built_for: str) -> Finding:
     """Where the symbols were compared, they decide: some extensions do load beside another torch."""
     is_compared = package.loading is not None and package.loading.is_torch_compared
-    outcome = 'It would install, then fail to import with "undefined symbol".'
+    outcome = f'{would_fail(package)} to import with "undefined symbol".'
     if is_compared:
         outcome = "That torch has the symbols that it needs, but its makers do not vouch for the pair."
     return Finding(

@@ -135,3 +135,26 @@ def test_a_package_can_stand_in_for_a_system_library(server, on):
 def test_a_machine_file_says_nothing_of_a_library_that_it_would_not_list(server, on):
     server.add(wheel("a", "1", LINUX, files={"a/_a.so": elf(needed=["libiomp5.so"])}))
     assert (on([], "a").exit, on([], "a", other_libraries=[]).exit) == (0, 1)
+
+
+@pytest.mark.parametrize(("nvjitlink", "errors"), [("12.4.127", {"undefined-symbol"}), ("12.8.93", set())])
+def test_cusparse_needs_the_nvjitlink_of_its_toolkit(server, on, nvjitlink, errors):
+    server.add(nvidia("cusparse", "12.5.8.93", "libcusparse.so.12"), nvidia("nvjitlink", nvjitlink))
+    assert on([], "nvidia-cusparse-cu12", "nvidia-nvjitlink-cu12").codes() == errors
+
+
+@pytest.mark.parametrize(
+    ("bnb", "triton", "exit"), [("0.44.1", "3.2.0", 1), ("0.44.1", "3.1.0", 0), ("0.45.1", "3.2.0", 0)]
+)
+def test_old_bitsandbytes_imports_what_triton_has_dropped(server, on, bnb, triton, exit):
+    server.add(wheel("bitsandbytes", bnb), wheel("triton", triton))
+    assert on([], "bitsandbytes", "triton").exit == exit
+
+
+def test_what_a_core_out_of_reach_may_load_is_a_warning(server, on):
+    core = elf(strings_last=True, padding=random.Random(0).randbytes(1 << 20) * 34)
+    files = {"p/base/libcore.so": core, "p/libs/libcommon.so": elf(needed=["libgomp.so.1"]), "p/libs/libx.so": elf()}
+    server.add(wheel("p", "1", LINUX, files=files))
+    run = on([], "p")
+    assert (run.exit, run.codes("warning")) == (0, {"missing-library"})
+    assert "p/base/libcore.so" in run.finding("missing-library")["message"]

@@ -92,3 +92,22 @@ def test_an_edit_of_an_installed_package_is_seen_through_the_cache(shop):
     [source] = shop.python.parents[1].glob("lib/*/site-packages/a/__init__.py")
     source.write_text("try:\n    from . import _core\nexcept ImportError:\n    pass\n")
     assert (shop.outcome_of("import a"), shop.verdict("--installed", "--cache-dir", "cache").exit) == ("", 0)
+
+
+@pytest.mark.parametrize(
+    ("required", "arrives", "exit"), [("<1.0", "1.0.1", 1), ("<2", "1.0.1", 0), ("==1.0.0rc6", "1.0.0rc6", 0)]
+)
+def test_a_requirement_that_a_package_checks_as_it_is_imported(shop, required, arrives, exit):
+    shop.install(wheel("huggingface-hub", "0.36"), wheel("transformers", requires=[f"huggingface-hub{required}"]))
+    shop.server.add(hub := wheel("huggingface-hub", arrives))
+    assert shop.verdict(f"huggingface-hub=={arrives}").exit == exit
+    shop.install(hub)
+    assert shop.verdict("--installed").exit == exit
+
+
+def test_runtime_wheels_that_write_different_files_do_not_clash(shop):
+    library = shop.library("libcusparseLt.so.0")
+    old = shop.wheel("nvidia-cusparselt-cu12", {"cusparselt/lib/libcusparseLt.so.0": library}, "0.6.2")
+    new = shop.wheel("nvidia-cusparselt-cu13", {"nvidia/cusparselt/lib/libcusparseLt.so.0": library}, "0.8.1")
+    shop.install(old)
+    assert not shop.agree("pass", new)[0].codes()
