@@ -29,10 +29,11 @@ def with_suppliers(packages: Sequence[Package], seekers: Collection[str], files:
     names = set().union(*sought.values())
     to_list = _possible_suppliers({name for name in seekers if sought[name]}, names, install) if names else set()
     found = list(packages)
+    width = 1 if all(package.installed for package in packages) else 16  # Threads only help to wait for a server.
     for _ in range(_MAX_ROUNDS):
         if not names:
             break
-        found = parallel(partial(_read, names=names, to_list=to_list, files=files), found)
+        found = parallel(partial(_read, names=names, to_list=to_list, files=files), found, width)
         further = {name for package in found for one in _named(package, names) for name in _foreign(one.needed)}
         if further <= names:
             break
