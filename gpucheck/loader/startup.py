@@ -69,12 +69,15 @@ def scan(libraries: Iterable[str], read: ReadFiles) -> Startup:
     everything = [one for found in imports_of.values() for one in found]
     return Startup(
         required=frozenset(_required(roots & imports_of.keys(), imports_of) & own),
-        tried=frozenset({one.module for one in everything if one.is_caught} & own)
-        - {one.module for one in everything if not one.is_caught},
+        tried=frozenset(_always_caught(everything) & own),
         imports=frozenset(one.module.partition("/")[0] for one in everything),
         loader_code=" ".join(sorted(words))[:_MAX_LOADER_CODE],
         is_complete=not pending,
     )
+
+
+def _always_caught(imports: Collection[_Import]) -> set[str]:
+    return {one.module for one in imports if one.is_caught} - {one.module for one in imports if not one.is_caught}
 
 
 def _required(roots: Iterable[str], imports_of: Mapping[str, list[_Import]]) -> set[str]:
