@@ -24,7 +24,7 @@ from gpucheck.pypi.candidate import Candidate, unknown
 from gpucheck.pypi.filenames import parse_version
 from gpucheck.tasks import Memo
 
-_NATIVE_IN_RECORD = re.compile(r'^"?([^,\n"]+\.(?:so(?:\.\d[\w.]*)?|pyd|dll))"?,[^,\n]*,(\d*)', re.MULTILINE)
+_NATIVE_IN_RECORD = re.compile(r'^"?([^,\n"]+\.(?:so(?:\.[a-z]?\d[\w.]*)?|pyd|dll))"?,[^,\n]*,(\d*)', re.MULTILINE)
 
 
 class SitePackages:

@@ -86,13 +86,22 @@ def _examined(
             replace(package, contents=inspector.files.installed(package)) if due else package
             for package, due in zip(environment, is_due, strict=True)
         ]
-    environment = with_needs(environment, machine.platform)
+    environment = with_needs([_for_os(package, machine.platform.os) for package in environment], machine.platform)
     loaded = {package.name for package in environment if package.name in judged and _has_something_to_load(package)}
     if not loaded:
         return environment
     from gpucheck.evidence.loading import with_loading  # Installs of pure Python start faster without the loader.
 
     return with_loading(environment, loaded, around.removed, around.place, machine, inspector)
+
+
+def _for_os(package: Package, os: str) -> Package:
+    """A wheel for any platform may hold libraries for each. Those of a nearest miss still say what it is."""
+    if package.contents is None or not package.fits:
+        return package
+    found = package.contents.libraries
+    own = tuple(one for one in found if one.path.lower().endswith((".dll", ".pyd")) == (os == "windows"))
+    return package if len(own) == len(found) else replace(package, contents=replace(package.contents, libraries=own))
 
 
 def _has_something_to_load(package: Package) -> bool:

@@ -33,7 +33,7 @@ def with_needs(packages: Sequence[Package], platform: Platform) -> list[Package]
 
 def needs_of(package: Package, platform: Platform, install: Mapping[str, Package]) -> tuple[Need, ...]:
     known = package.known
-    found = _from_binaries(package)
+    found = _from_binaries(package, install)
     found += declared_needs(package)
     found += _from_unresolved_requirements(package, install)
     found += _from_torch_pin(package, found)
@@ -55,10 +55,12 @@ def needs_of(package: Package, platform: Platform, install: Mapping[str, Package
     return tuple(found)
 
 
-def _from_binaries(package: Package) -> list[Need]:
+def _from_binaries(package: Package, install: Mapping[str, Package]) -> list[Need]:
     found = binary_needs(package.contents) if package.contents else []
-    if package.ecosystem == "conda":  # Its solver sees to these.
-        return [need for need in found if not isinstance(need, SharedLibrary | NumpyAbi)]
+    if package.ecosystem == "conda":  # Its solver sees to these, until pip replaces its NumPy.
+        has_pips_numpy = "numpy" in install and install["numpy"].ecosystem == "pypi"
+        solved = SharedLibrary if has_pips_numpy else SharedLibrary | NumpyAbi
+        found = [need for need in found if not isinstance(need, solved)]
     if package.depends_on("numpy"):  # Then a module for another NumPy is no side matter.
         return [replace(need, use=Use.ALWAYS) if isinstance(need, NumpyAbi) else need for need in found]
     is_numpy = package.name == "numpy"

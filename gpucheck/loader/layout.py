@@ -46,6 +46,7 @@ class Layout:
     ) -> None:
         """`removed` are the installed packages that the install replaces, whose files are still on the disk."""
         self.packages = by_name(packages)
+        self.is_conda = any(package.ecosystem == "conda" for package in packages)
         self.place = place
         self.machine = machine
         self._files = {

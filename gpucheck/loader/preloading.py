@@ -43,11 +43,18 @@ def may_preload(package: Package, startup: Startup, stranded: Located, layout: L
     holder = stranded.package
     if holder is None or startup.imports & _importers_of(holder, stranded, package, layout):
         return True
+    if _only_holds_libraries(package, startup) and package.depends_on(holder.name):
+        return True  # Another package loads them, and sees to the order.
     stem = Soname.parse(stranded.library.basename).stem.removeprefix("lib")
     signs = {stem, *_WAYS_TO_LIST_A_FOLDER, "ld_library_path"}
     if holder.name != package.name:
         signs.add(stranded.library.path.partition("/")[0].lower())
     return any(sign in startup.loader_code for sign in signs)
+
+
+def _only_holds_libraries(package: Package, startup: Startup) -> bool:
+    found = package.contents.libraries if package.contents else ()
+    return not startup.loader_code and not any(library.is_module for library in found)
 
 
 def _importers_of(holder: Package, stranded: Located, package: Package, layout: Layout) -> set[str]:

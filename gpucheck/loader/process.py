@@ -100,10 +100,10 @@ class Process:
         return by_variable
 
     def _on_system(self, name: str) -> Located | None:
-        """The environment's own `lib` comes first: interpreters, conda's above all, have a run path to it."""
+        """A conda environment's own `lib` comes first, since its Python has a run path to it. A venv's has none."""
         layout = self._layout
         system_folder = layout.machine.library_folders.get(name)
-        folders = [f"{layout.place.prefix}/lib", *([system_folder] if system_folder else [])]
+        folders = filter(None, (f"{layout.place.prefix}/lib" if layout.is_conda else None, system_folder))
         # The driver's libraries are large, and its rules do not go by them.
         return layout.find(name, folders, on_disk=layout.sees_system and not libraries.belongs(name, "driver"))
 

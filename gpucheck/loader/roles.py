@@ -13,7 +13,8 @@ from gpucheck.model.need import Use
 DOMINANT_SHARE = 2 / 3
 # What differs between builds of one thing: a number, a CPU's or GPU's features, or an MPI.
 _FLAVOUR = re.compile(r"\d+|[_.-]?(?<![a-z])(?:avx\w*?|sse|sve|neon|spr|mpich|openmpi|ompi|impi)(?![a-z])")
-_NOT_LOADED_ALONE = re.compile(r"(^|/)([^/]*\.libs|\.dylibs|tests?|testing|examples?)/")
+# What is bundled, what is for tests, and what goes into the environment's own `lib` for other packages to link.
+_NOT_LOADED_ALONE = re.compile(r"(^|/)([^/]*\.libs|\.dylibs|tests?|testing|examples?)/|^\.\./|^[^/]+\.data/data/")
 
 
 class Roles:

@@ -44,6 +44,12 @@ def imports_torch(package: Package) -> bool:
     return "torch" in (package.name, package.extends) or package.depends_on("torch") or package.links_torch
 
 
+def _may_be_on(run_path: Sequence[str], soname: Soname) -> bool:
+    """A machine file does not list what absolute run paths lead to. Most are left from a build, and lead nowhere."""
+    is_common = libraries.is_recorded(soname.name) or libraries.system_package(soname)
+    return any(folder.startswith("/usr/local/cuda" if is_common else "/") for folder in run_path)
+
+
 class _Attempt:
     """One package in one process."""
 
@@ -61,7 +67,14 @@ class _Attempt:
         for located in sorted(self._parts, key=lambda located: "global_deps" not in located.path):
             self._process.load(located)
         opened = (need for need in of_kind(package.needs, SharedLibrary) if need.source is not Source.BINARY)
-        self._opened = [(need, self._process.link(need.soname.name, None)) for need in opened]
+        self._opened = [(need, self._open(need)) for need in opened]
+
+    def _open(self, need: SharedLibrary) -> Link:
+        """Those that ask `ctypes.util.find_library` also take a file without a version, as conda has some."""
+        link = self._process.link(need.soname.name, None)
+        if link.target is None and need.use is Use.ALWAYS:
+            return self._process.link(f"{need.soname.name.partition('.so.')[0]}.so", None)
+        return link
 
     @property
     def has_stranded(self) -> bool:
@@ -126,10 +139,9 @@ class _Attempt:
         unread = self._simulation.unread
         if unread.surely_holds(soname, self._package):
             return None
-        # Its run path may find a toolkit that is not on the loader's.
         run_path = needed_by.library.search_paths if needed_by and not self._layout.sees_system else ()
-        has_toolkit_path = any(folder.startswith("/usr/local/cuda") for folder in run_path)
-        return Absent(soname, evidence, is_doubtful=has_toolkit_path or unread.may_hold(soname, self._package))
+        is_doubtful = _may_be_on(run_path, soname) or unread.may_hold(soname, self._package)
+        return Absent(soname, evidence, is_doubtful=is_doubtful)
 
     def _is_brought_in(self, name: str, stranded: Located, needed_by: Located) -> bool:
         if self._layout.machine.platform.os == "windows" or self._process.has_loaded(name):
@@ -142,6 +154,8 @@ class _Attempt:
         """Only a fault makes it worth reading the package's source, to see whether the import depends on the part."""
         if not (part.absent or part.undefined) or self._package.name == "torch":
             return part
+        if not part.absent and "setdlopenflags" in self.startup.loader_code and "rtld_lazy" in self.startup.loader_code:
+            return part._replace(is_tried=True)  # A function is then looked up only if it is called.
         if module_of(part.path) in self.startup.required:
             return part._replace(use=Use.ALWAYS, family=part.path, alternative=None)
         return part._replace(is_tried=module_of(part.path) in self.startup.tried or self._is_never_opened(part))

@@ -120,6 +120,8 @@ def _imports_in(body: Iterable[ast.AST], folder: str, *, is_certain: bool, is_ca
             )
             rest = (*node.handlers, *node.orelse, *node.finalbody)
             yield from _imports_in(rest, folder, is_certain=False, is_caught=is_caught)
+        elif isinstance(node, ast.With) and any(_suppresses_import_error(item.context_expr) for item in node.items):
+            yield from _imports_in(node.body, folder, is_certain=False, is_caught=True)
         elif inner := [child for block in _BLOCKS for child in getattr(node, block, ())]:
             yield from _imports_in(inner, folder, is_certain=False, is_caught=is_caught)
 
@@ -136,6 +138,14 @@ def _modules(node: ast.Import | ast.ImportFrom, folder: str) -> Iterator[str]:
 
 
 def _swallows_import_error(handler: ast.ExceptHandler) -> bool:
-    caught = {node.id for node in ast.walk(handler.type) if isinstance(node, ast.Name)} if handler.type else None
-    catches = caught is None or not caught.isdisjoint(_CATCHES_IMPORT_ERROR)
+    catches = handler.type is None or _names_import_error(handler.type)
     return catches and not isinstance(handler.body[-1], ast.Raise)
+
+
+def _suppresses_import_error(context: ast.expr) -> bool:
+    is_suppress = isinstance(context, ast.Call) and ast.unparse(context.func).endswith("suppress")
+    return is_suppress and _names_import_error(context)
+
+
+def _names_import_error(expression: ast.expr) -> bool:
+    return any(isinstance(node, ast.Name) and node.id in _CATCHES_IMPORT_ERROR for node in ast.walk(expression))

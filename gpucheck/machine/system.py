@@ -45,8 +45,9 @@ def _on_windows(host: Host, interpreter: Interpreter) -> dict[str, Path]:
 
 def _on_linux(host: Host, interpreter: Interpreter) -> dict[str, Path]:
     named = [Path(folder) for folder in library_path(host)]
-    # Interpreters, conda's above all, and ROCm builds carry a run path to these.
-    on_run_path = [interpreter.prefix / "lib", *filter(None, [interpreter.library_folder])]
+    # Interpreters, conda's above all, and ROCm builds carry a run path to these. None leads into a venv.
+    own = None if (interpreter.prefix / "pyvenv.cfg").exists() else interpreter.prefix / "lib"
+    on_run_path = list(filter(None, [own, interpreter.library_folder]))
     on_run_path += [root / "lib" for root in rocm_roots(host)]
     defaults = [folder for pattern in _DEFAULT_FOLDERS for folder in host.find(pattern)]
     if interpreter.platform.libc == "musl":

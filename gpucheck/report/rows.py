@@ -107,7 +107,7 @@ def _libraries(build: BuildOnMachine, loading: Loading) -> Row:
     """What the package cannot do without, and does not find in the environment."""
     found = outcomes(build)
     required = [outcome for outcome in found if outcome.is_required]
-    codes = (Code.MISSING_LIBRARY, Code.UNDEFINED_SYMBOL, Code.TORCH_ABI, Code.NUMPY_ABI)
+    codes = (Code.MISSING_LIBRARY, Code.UNDEFINED_SYMBOL, Code.TORCH_ABI)
     if missing := [one.soname.name for outcome in required for one in outcome.missing]:
         return Row("Libraries", listed(missing, _MAX_LIBRARIES), "not found", codes)
     if doubtful := [one.soname.name for outcome in required for one in outcome.doubtful]:

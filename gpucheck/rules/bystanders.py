@@ -1,6 +1,7 @@
 """Would the install break a package that is already there, and is no part of it?"""
 
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 
 from gpucheck.model.cause import Cause, Topic
 from gpucheck.model.facts import Facts
@@ -21,7 +22,11 @@ def newly_broken(facts: Facts, after: Mapping[str, Package], findings_of: Loadin
         new = [*findings_of(after[name], after), *_unmet(after[name], after)]
         fresh = [f for f in new if f.needs_attention and (f.code, f.severity) not in had and not was_broken]
         # An unmet requirement adds nothing to the error that it has led to.
-        yield from [finding for finding in fresh if finding.blocks] or fresh
+        yield from [_as_broken(finding) for finding in fresh if finding.blocks] or fresh
+
+
+def _as_broken(finding: Finding) -> Finding:
+    return replace(finding, message=f"It is already installed, and this install would break it. {finding.message}")
 
 
 def _unmet(package: Package, environment: Mapping[str, Package]) -> Iterator[Finding]:

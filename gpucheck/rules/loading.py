@@ -8,7 +8,7 @@ from gpucheck.model.cause import Cause, MissingLibraries, Topic
 from gpucheck.model.demangle import demangle
 from gpucheck.model.finding import Code, Finding, Severity
 from gpucheck.model.loading import Absent, Holder, Undefined
-from gpucheck.model.need import SharedLibrary, Use, of_kind
+from gpucheck.model.need import SharedLibrary, Source, Use, of_kind
 from gpucheck.model.package import torch_in
 from gpucheck.model.suppliers import requirement_for
 from gpucheck.rules.build_on_machine import BuildOnMachine, would_fail
@@ -145,9 +145,20 @@ def _advice(build: BuildOnMachine, absent: Sequence[Absent]) -> Iterator[str]:
     if folders := [one.stranded.path.rpartition("/")[0] for one in absent if one.stranded]:
         yield f"Put {listed(folders, 2)} of site-packages on LD_LIBRARY_PATH."
     if requirements := _requirements(build, absent):
-        yield f"To supply it, install {listed(requirements)}."
-    if system := list(filter(None, (libraries.system_package(one.soname) for one in absent if not one.stranded))):
-        yield f"On Debian and Ubuntu it comes with {listed(system, _MAX_NAMED)}."
+        yield f"To supply it, install {listed(requirements)}{_and_then(build, absent)}."
+    in_system = {one.soname.name: libraries.system_package(one.soname) for one in absent if not one.stranded}
+    if known := {name: package for name, package in in_system.items() if package}:
+        what = "it" if len(known) == len(in_system) else listed(known, 2)
+        yield f"On Debian and Ubuntu you get {what} with {listed(known.values(), _MAX_NAMED)}."
+
+
+def _and_then(build: BuildOnMachine, absent: Sequence[Absent]) -> str:
+    """NVIDIA's wheels are on no path, and what opens a library by its bare name does not look there."""
+    opened = {need.soname for need in of_kind(build.needs, SharedLibrary) if need.source is Source.TABLE}
+    is_found_there = build.known.finds_wheels or opened.isdisjoint(one.soname for one in absent)
+    return (
+        "" if is_found_there or build.machine.platform.os != "linux" else ", and put its lib folder on LD_LIBRARY_PATH"
+    )
 
 
 def _requirements(build: BuildOnMachine, absent: Sequence[Absent]) -> list[str]:
@@ -196,7 +207,7 @@ def _symbols(undefined: Sequence[Undefined]) -> str:
     first = undefined[0]
     name = clip(demangle(first.symbol), 120) if first.symbol else f"the version {first.version}"
     others = len({one for one in undefined if one.needed_by == first.needed_by and one.symbol} - {first})
-    return f"{name} and {counted(others, 'more symbol')}" if others else name
+    return f"{name} and {counted(others, 'more symbol' if first.symbol else 'symbol')}" if others else name
 
 
 def _loader_error(undefined: Undefined) -> str:

@@ -87,7 +87,7 @@ def _torch_abi(package: Package, need: Need, built_for: str) -> Finding:
     is_compared = package.loading is not None and package.loading.is_torch_compared
     outcome = f'{would_fail(package)} to import with "undefined symbol".'
     if is_compared:
-        outcome = "That torch has the symbols that it needs, but its makers do not vouch for the pair."
+        outcome = "That torch has the symbols that it needs, but its operators may still fail or give wrong results."
     return Finding(
         code=Code.TORCH_ABI,
         severity=error_if(not is_compared),

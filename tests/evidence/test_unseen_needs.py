@@ -31,6 +31,7 @@ def test_ctranslate2_needs_cublas_where_there_is_a_gpu(server, on):
     server.add(wheel("ctranslate2", "4.9.4", LINUX, files={"ctranslate2/_ext.so": elf(CODE)}))
     server.add(nvidia("cublas", "12.8", "libcublas.so.12"))
     assert "libcublas.so.12" in on([], "ctranslate2").finding("missing-library")["message"]
+    assert "LD_LIBRARY_PATH" in on([], "ctranslate2").finding("missing-library")["message"]
     assert [on(*case).exit for case in (([], "ctranslate2"), (["libcublas.so.12"], "ctranslate2"))] == [1, 0]
     assert on([], "ctranslate2", gpus=()).exit == 0
     assert "LD_LIBRARY_PATH" in on([], "ctranslate2", "nvidia-cublas-cu12").finding("missing-library")["message"]
@@ -158,3 +159,9 @@ def test_what_a_core_out_of_reach_may_load_is_a_warning(server, on):
     run = on([], "p")
     assert (run.exit, run.codes("warning")) == (0, {"missing-library"})
     assert "p/base/libcore.so" in run.finding("missing-library")["message"]
+
+
+def test_a_library_for_another_system_says_nothing(server, check):
+    files = {"a/windows/gpu.dll": elf(fatbin("sm_90")), "a/linux/cpu.so": elf()}
+    server.add(wheel("a-cu12", "1", LINUX, files=files))
+    assert "gpu-arch" not in check("a-cu12", "--gpu", "T4", "--no-fixes").codes()

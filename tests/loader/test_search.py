@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.loader.conftest import TAG
+
 OWN_FOLDER = "$ORIGIN/lib"
 
 
@@ -161,3 +163,41 @@ def test_a_saved_machine_knows_all_its_libraries(shop, command, check, monkeypat
     shutil.rmtree(here.parent)
     assert check("a", "--machine", "node.json", python=None).result["findings"] == []
     assert check("b", "--machine", "node.json", python=None).outcome == (1, {"missing-library"})
+
+
+def test_the_lib_folder_of_a_venv_is_on_no_path(shop):
+    helper = shop.library("libhelper.so.1")
+    files = {"a-1.0.data/data/lib/libhelper.so.1": helper}
+    assert shop.agree("import a", shop.extension("a", links=[helper], files=files))[1]
+
+
+def test_libraries_for_the_lib_folder_are_not_loaded_on_their_own(shop):
+    plugin = shop.library("liboffload.so", links=[shop.library("libabsent.so.1")])
+    assert not shop.agree("pass", shop.wheel("openmp", {"openmp-1.0.data/data/lib/liboffload.so": plugin}))[1]
+
+
+def test_a_version_that_starts_with_a_letter(shop):
+    licence = shop.library("liblicence.so.x9.9")
+    built = shop.extension("a", links=[licence], runpath="$ORIGIN", files={"a/liblicence.so.x9.9": licence})
+    assert not shop.agree("import a", built)[1]
+
+
+def test_wheels_of_libraries_alone_are_loaded_by_a_third(shop):
+    kit = shop.library("libkit.so")
+    holder = shop.wheel("kit", {"kit/libkit.so": kit})
+    files = {"codes/__init__.py": "", "codes/libcodes.so": shop.library("libcodes.so", links=[kit])}
+    load = "ctypes.CDLL(f'{codes.__path__[0]}/{path}') for path in ('../kit/libkit.so', 'libcodes.so')"
+    built = shop.wheel("codes", files, requires=["kit"])
+    assert not shop.agree(f"import codes, ctypes; [{load}]", built, dependencies=[holder])[1]
+
+
+def test_an_import_whose_failure_is_suppressed(shop):
+    python = "import contextlib\nwith contextlib.suppress(ImportError):\n    from . import _core"
+    assert not shop.agree("import a", shop.extension("a", python=python, links=[shop.library("libabsent.so.1")]))[1]
+
+
+def test_a_machine_file_does_not_know_an_absolute_run_path(shop, write):
+    private = shop.library("libprivate.so.1")
+    shop.server.add(shop.extension("a", links=[private], rpath=private.parent.absolute()))
+    machine = {"platform": TAG.rpartition("-")[2], "python": "3.11", "libraries": [], "other_libraries": []}
+    assert shop.check("a", "--machine", write("node.json", machine)).exit == 0

@@ -1,6 +1,7 @@
 """Symbols, and the NumPy that a module is built for."""
 
 import random
+import sys
 
 import pytest
 
@@ -151,3 +152,19 @@ def test_a_numpy_1_module_with_a_build_for_each_cpu_and_no_word_of_numpy(shop):
     modules = {f"a/{name}.so": shop.module(name, source=NUMPY_1) for name in ("_index", "_index_avx2")}
     shop.server.add(shop.wheel("a", modules), wheel("numpy", "2.4"))
     assert shop.verdict("a", "numpy").codes() == {"numpy-abi"}
+
+
+def test_lazy_binding_puts_off_an_undefined_function(shop):
+    python = "import os, sys\nsys.setdlopenflags(os.RTLD_LAZY)\nfrom . import _core"
+    assert not shop.agree("import a", shop.extension("a", python=python, calls=["never_called"]))[1]
+
+
+def test_pips_numpy_2_under_a_module_from_conda(shop, write):
+    module = f"lib/python{sys.version_info[0]}.{sys.version_info[1]}/site-packages/a/_core.so"
+    write(f"env/{module}", shop.module("_core", source=NUMPY_1).read_bytes())
+    record = {"name": "a", "version": "1", "build": "0", "depends": ["numpy >=1.21,<2.0a0"], "files": [module]}
+    write("env/conda-meta/a-1-0.json", record)
+    shop.install(wheel("numpy", "1.26"))
+    shop.server.add(wheel("numpy", "2.4"))
+    assert shop.verdict("--installed").exit == 0
+    assert shop.verdict("numpy==2.4").finding("numpy-abi")["package"] == "a"

@@ -48,7 +48,8 @@ def _unmet_requirements(problem: UnmetRequirements, machine: Machine) -> Iterato
     # Many a working environment is built with --no-deps, so this is an error only for a package asked about.
     finding = error if problem.is_named else warning
     if problem.absent:
-        yield finding(problem, Code.NOT_FOUND, f"It requires {listed(problem.absent, 3)}, which is not installed.")
+        verb = "is" if len(problem.absent) == 1 else "are"
+        yield finding(problem, Code.NOT_FOUND, f"It requires {listed(problem.absent, 3)}, which {verb} not installed.")
     if problem.other_versions:
         unmet = (f"{requirement} (not {version})" for requirement, version in problem.other_versions)
         yield finding(problem, Code.CONFLICT, f"It requires {listed(unmet, 3)}.")
