@@ -6,11 +6,8 @@ from collections.abc import Iterable
 
 from gpucheck.data import libraries
 
-_GPU_SIGN = re.compile(
-    r"cuda|cublas|cudnn|nccl|nvrtc|tensorrt|rocm|gpu|(?<![a-z])(hip|cu\d{2,3}|sm_?\d{2,3}|gfx\d+)(?![a-z])",
-    re.IGNORECASE,
-)
-_GPU_FILE = re.compile(r"\.(cu|cuh|cubin|fatbin|ptx|hsaco|hip|kpack)$")
+_GPU_SIGN = r"cuda|cublas|cudnn|nccl|nvrtc|tensorrt|rocm|gpu|(?<![a-z])(hip|cu\d{2,3}|sm_?\d{2,3}|gfx\d+)(?![a-z])"
+_GPU_FILES = (".cu", ".cuh", ".cubin", ".fatbin", ".ptx", ".hsaco", ".hip", ".kpack")
 _BACKEND = re.compile(
     r"(?<![a-z])(?:(?:cuda|cu|rocm|hip|xpu|sm|gfx)[_-]?v?\d[\d.]*[af]?(?<!\.)|cuda|rocm|hip|xpu|cpu)(?![a-z])"
 )
@@ -30,8 +27,8 @@ def may_be_module(path: str) -> bool:
 def shows_gpu_code(path: str) -> bool:
     """Whether a file's name speaks of a GPU."""
     if libraries.is_native(path):
-        return _GPU_SIGN.search(path) is not None or is_vendor(path)
-    return _GPU_FILE.search(path) is not None
+        return re.search(_GPU_SIGN, path.lower()) is not None or is_vendor(path)
+    return path.endswith(_GPU_FILES)
 
 
 def is_for_cpu(path: str) -> bool:

@@ -98,9 +98,11 @@ class Purse:
             self._read_all_of(member, file)
 
     def _read_all_of(self, member: Member, file: File) -> None:
-        # A vendor's GPU code says nothing about the wheel's own.
-        read = library.linkage_from_stream if naming.is_vendor(member.path) else library.from_stream
-        self.found[member] = read(member.path, member.size, self._reporting(Inflow(file, member)))
+        path, chunks = member.path, self._reporting(Inflow(file, member))
+        if naming.is_vendor(path):  # Its GPU code says nothing about the wheel's own.
+            self.found[member] = library.linkage_from_stream(path, member.size, chunks)
+        else:
+            self.found[member] = library.from_stream(path, member.size, chunks, with_linkage=path not in self._known)
 
     def _keep_best(self, member: Member, entry: Library) -> None:
         """Of two passes over a member, one may have found its GPU code and the other gone further."""

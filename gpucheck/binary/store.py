@@ -3,9 +3,8 @@
 import json
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from gpucheck.binary.zips import Zip
 from gpucheck.errors import BadRange, NoRanges, TooLarge, Unreachable
 from gpucheck.model.artifact import Artifact
 from gpucheck.net.client import Client
@@ -13,6 +12,9 @@ from gpucheck.net.files import File, LocalFile, MemoryFile, RemoteFile, Streamed
 from gpucheck.net.urls import shown, to_path
 from gpucheck.tasks import Memo
 from gpucheck.text import size_text
+
+if TYPE_CHECKING:
+    from gpucheck.binary.zips import Zip
 
 T = TypeVar("T")
 MAX_WHOLE_DOWNLOAD = 10 * 10**6
@@ -27,8 +29,10 @@ class Store:
         self._zips: Memo[Zip] = Memo()
         self._results: Memo[Any] = Memo()
 
-    def zip(self, artifact: Artifact, *, or_download: bool = False) -> Zip:
+    def zip(self, artifact: Artifact, *, or_download: bool = False) -> "Zip":
         """The archive, read by ranges. Where the server has none, `or_download` fetches a small one whole."""
+        from gpucheck.binary.zips import Zip  # A warm run opens none.
+
         try:
             return self._zips.get(artifact.url, lambda: Zip(self._ranged(artifact)))
         except (NoRanges, BadRange) as error:

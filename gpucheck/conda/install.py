@@ -16,8 +16,8 @@ from gpucheck.conda.specs import Spec
 from gpucheck.conda.worker_client import Record, WorkerClient
 from gpucheck.config.condarc import CondaConfig
 from gpucheck.errors import FetchError
-from gpucheck.model.artifact import Artifact, FileName, Kind
-from gpucheck.model.conda_record import CONDA_SUFFIXES, package_of_record, records_in
+from gpucheck.model.artifact import CONDA_SUFFIXES, Artifact, FileName, Kind
+from gpucheck.model.conda_record import package_of_record, records_in
 from gpucheck.model.location import Location
 from gpucheck.model.machine import Machine
 from gpucheck.model.mismatch import Aspect

@@ -21,8 +21,19 @@ def _words(name: str) -> str:
 @cache
 def _architectures_by_name() -> list[tuple[str, str]]:
     nvidia = [(name, f"sm_{arch}") for arch, names in table("nvidia")["names"].items() for name in names]
-    amd = [(name, arch) for arch, names in table("amd")["names"].items() for name in names]
-    return sorted(((_words(name), arch) for name, arch in nvidia + amd), key=lambda pair: -len(pair[0]))
+    return nvidia + [(name, arch) for arch, names in table("amd")["names"].items() for name in names]
+
+
+def _last_word(name: str) -> str:
+    return name.lower().replace("-", " ").split()[-1]
+
+
+def _known_names_in(words: str) -> list[tuple[str, str]]:
+    """With their architectures, the longest first. Splitting every known name would take longer than this sieve."""
+    letters = words.replace(" ", "")
+    possible = ((name, arch) for name, arch in _architectures_by_name() if _last_word(name) in letters)
+    found = [(known, arch) for name, arch in possible if (known := _words(name)) in words]
+    return sorted(found, key=lambda pair: -len(pair[0]))
 
 
 def arch_of(name: str) -> str | None:
@@ -32,7 +43,7 @@ def arch_of(name: str) -> str | None:
         return arch_of(f"rtx {name}") or arch_of(f"gtx {name}") or arch_of(f"rx {name}")
     # Both vendors have sold a 780M.
     named = tuple(prefix for prefix, pattern in _VENDOR_WORDS.items() if pattern.search(words)) or ("",)
-    return next((arch for known, arch in _architectures_by_name() if known in words and arch.startswith(named)), None)
+    return next((arch for _, arch in _known_names_in(words) if arch.startswith(named)), None)
 
 
 def is_known(arch: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from gpucheck.binary import naming
 from gpucheck.data import cuda, libraries
@@ -143,6 +144,7 @@ def _bundled_backends(bundled: Iterable[Library]) -> Iterator[Backend]:
             yield label.as_need(Source.BINARY, f"it bundles {library.basename}")
 
 
+@lru_cache(maxsize=4096)
 def _runtime_of(soname: Soname) -> labels.Label | None:
     """The runtime that a vendor's library belongs to."""
     name, major = soname.name, soname.major

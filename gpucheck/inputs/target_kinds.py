@@ -6,7 +6,7 @@ from pathlib import Path
 
 from gpucheck.errors import InputError
 from gpucheck.inputs import requirement_line
-from gpucheck.model.conda_record import CONDA_SUFFIXES
+from gpucheck.model.artifact import CONDA_SUFFIXES
 from gpucheck.net.urls import file_name, is_remote, is_url, to_path
 from gpucheck.parsing import read_text
 

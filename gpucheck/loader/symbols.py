@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
-from gpucheck.binary import known_torch
 from gpucheck.data import libraries
 from gpucheck.data.tables import packed_table
 from gpucheck.loader.layout import Layout, Located
@@ -36,13 +35,14 @@ def _found_nowhere(
         return []
     below = process.below(located)
     certainty = _Certainty(located, below, process, torch)
-    faults = {symbol: fault for symbol in _not_in(symbols, below) if (fault := certainty.undefined(symbol))}
-    if not faults:
+    # Only what would be a fault is looked for, since that can read every library's exports.
+    faults = {symbol: fault for symbol in symbols if (fault := certainty.undefined(symbol))}
+    left = _not_in(faults, below)
+    if not left:
         return []
-    # The rest is asked only about what would be a fault, since that reads every library's exports.
     others = (other for other in layout.everything() if other not in below and other not in process.shadowed)
     own_first = sorted(others, key=lambda other: other.package is not located.package)
-    return [faults[symbol] for symbol in _not_in(faults, own_first)]
+    return [faults[symbol] for symbol in _not_in(left, own_first)]
 
 
 def are_torchs_exports_known(torch: Package | None) -> bool:
@@ -138,5 +138,7 @@ def _belongs_in_libc10(symbol: Symbol) -> bool:
 
 @cache
 def _recorded_torchs() -> list[Library]:
+    from gpucheck.binary import known_torch
+
     builds = (known_torch.libraries(version, cpu) or () for version, cpu in known_torch.builds() if cpu == "x86_64")
     return [library for build in builds for library in build if library.basename in ("libc10.so", "libtorch_cpu.so")]

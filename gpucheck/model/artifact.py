@@ -7,6 +7,8 @@ from enum import StrEnum
 from packaging.tags import Tag
 from packaging.version import Version
 
+CONDA_SUFFIXES = (".conda", ".tar.bz2")
+
 
 class Kind(StrEnum):
     WHEEL = "wheel"

@@ -5,11 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import unquote
 
-from gpucheck.model.artifact import Artifact, FileName, Kind
+from gpucheck.model.artifact import CONDA_SUFFIXES, Artifact, FileName, Kind
 from gpucheck.model.package import CondaDependency, Dependency, Package
 from gpucheck.parsing import expecting
 
-CONDA_SUFFIXES = (".conda", ".tar.bz2")
 _SPEC = re.compile(r"(?:\S*::)?([\w.+-]+)\s*(.*)", re.DOTALL)
 _SUBDIR = re.compile(r"noarch|(linux|osx|win|freebsd|emscripten|wasi|zos)-\w+")
 

@@ -1,17 +1,20 @@
 """Fetches the metadata of a wheel or an egg, without downloading a large one."""
 
 import re
+from typing import TYPE_CHECKING
 
 from packaging.utils import canonicalize_name
 
 from gpucheck.binary.store import Store
-from gpucheck.binary.zips import Zip
 from gpucheck.errors import Unreachable, Unreadable
 from gpucheck.model.artifact import Artifact, Kind
 from gpucheck.net.files import verify
 from gpucheck.net.urls import shown
 from gpucheck.pypi import metadata
 from gpucheck.pypi.metadata import MAX_METADATA_BYTES, Metadata
+
+if TYPE_CHECKING:
+    from gpucheck.binary.zips import Zip
 
 
 def of_file(store: Store, artifact: Artifact) -> Metadata:
@@ -39,7 +42,7 @@ def _from_sidecar(store: Store, artifact: Artifact) -> Metadata | None:
     return metadata.parse(content.decode(errors="replace"), url)
 
 
-def _from_archive(archive: Zip, artifact: Artifact) -> Metadata:
+def _from_archive(archive: "Zip", artifact: Artifact) -> Metadata:
     name = artifact.name
     is_egg = name.kind is Kind.EGG
     text = _member_text(archive, "EGG-INFO/PKG-INFO" if is_egg else r".*\.dist-info/METADATA", name.project)
@@ -52,7 +55,7 @@ def _from_archive(archive: Zip, artifact: Artifact) -> Metadata:
     return found._replace(requires=tuple(metadata.egg_requirements(requires)))
 
 
-def _member_text(archive: Zip, pattern: str, project: str) -> str | None:
+def _member_text(archive: "Zip", pattern: str, project: str) -> str | None:
     """Read a file of a top folder. Where a wheel bundles other packages' folders, the project's own comes first."""
     members = [m for m in archive.members if m.path.count("/") == 1 and re.fullmatch(pattern, m.path)]
     own = [member for member in members if canonicalize_name(member.path).startswith(project)] or members

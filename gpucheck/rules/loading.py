@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from gpucheck.data import libraries
 from gpucheck.model.cause import Cause, MissingLibraries, Topic
-from gpucheck.model.demangle import demangle
 from gpucheck.model.finding import Code, Finding, Severity
 from gpucheck.model.loading import Absent, Holder, Undefined
 from gpucheck.model.need import SharedLibrary, Source, Use, of_kind
@@ -204,6 +203,8 @@ def _unlisted_torch(build: BuildOnMachine) -> Iterator[Finding]:
 
 def _symbols(undefined: Sequence[Undefined]) -> str:
     """The first by its name, with a count of the others in that file."""
+    from gpucheck.model.demangle import demangle  # Most runs have no symbol to name.
+
     first = undefined[0]
     name = clip(demangle(first.symbol), 120) if first.symbol else f"the version {first.version}"
     others = len({one for one in undefined if one.needed_by == first.needed_by and one.symbol} - {first})

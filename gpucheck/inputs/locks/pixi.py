@@ -8,7 +8,8 @@ from gpucheck.errors import InputError
 from gpucheck.inputs.context import InputFile, ReadContext
 from gpucheck.inputs.declared import Declared
 from gpucheck.inputs.locks import common, conda_common
-from gpucheck.model.conda_record import CONDA_SUFFIXES, record_of_url
+from gpucheck.model.artifact import CONDA_SUFFIXES
+from gpucheck.model.conda_record import record_of_url
 from gpucheck.model.location import Location
 from gpucheck.model.lock import Locked
 from gpucheck.model.machine import Machine
