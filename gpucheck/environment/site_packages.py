@@ -1,7 +1,6 @@
 """What an environment already holds, from its metadata on disk. Nothing of it is imported."""
 
 import json
-import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -12,6 +11,7 @@ from packaging.version import Version
 
 from gpucheck.data import libraries
 from gpucheck.data.packages import pypi_name
+from gpucheck.environment.record import native_files
 from gpucheck.errors import Unreadable
 from gpucheck.folders import entries
 from gpucheck.model.conda_record import package_of_record
@@ -24,15 +24,13 @@ from gpucheck.pypi.candidate import Candidate, unknown
 from gpucheck.pypi.filenames import parse_version
 from gpucheck.tasks import Memo
 
-_NATIVE_IN_RECORD = re.compile(r'^"?([^,\n"]+\.(?:so(?:\.[a-z]?\d[\w.]*)?|pyd|dll))"?,[^,\n]*,(\d*)', re.MULTILINE)
-
 
 class SitePackages:
     """The distributions and conda records of one interpreter, each read on first use."""
 
     def __init__(self, prefix: Path, sites: Sequence[Path]) -> None:
         self._prefix = prefix
-        self._folders: dict[str, Path] = {
+        self.folders: dict[str, Path] = {
             canonicalize_name(path.stem.partition("-")[0]): path for path in reversed(list(_metadata_folders(sites)))
         }
         self._records = {
@@ -44,7 +42,7 @@ class SitePackages:
 
     def candidate(self, name: str) -> Candidate | None:
         """Return what pip would find installed under this name."""
-        return self._read.get(name, lambda: self._distribution(name)) if name in self._folders else None
+        return self._read.get(name, lambda: self._distribution(name)) if name in self.folders else None
 
     def packages(self, markers: Markers, extras: Mapping[str, Collection[str]]) -> list[Package]:
         """Return every readable package, pip's and conda's, with the requirements that it declares, met or not.
@@ -67,13 +65,13 @@ class SitePackages:
 
     @cached_property
     def _everything(self) -> list[Candidate]:
-        distributions = [candidate for name in self._folders if (candidate := self.candidate(name))]
+        distributions = [candidate for name in self.folders if (candidate := self.candidate(name))]
         taken = {pypi_name(candidate.package.name) for candidate in distributions}
         return distributions + [self._conda_package(name) for name in self._records if name not in taken]
 
     def _distribution(self, name: str) -> Candidate:
         """Read a dist-info or egg-info folder. Where conda put it there, conda's record is the fuller account."""
-        folder = self._folders[name]
+        folder = self.folders[name]
         text = _text(folder / "METADATA") or _text(folder / "PKG-INFO") or _text(folder)
         try:
             found = metadata.parse(text, str(folder))
@@ -83,7 +81,7 @@ class SitePackages:
         if name in self._records and _text(folder / "INSTALLER").strip() not in ("pip", "uv"):
             return replace(self._conda_package(name), version=version)
         requires = (found.requires or ()) + tuple(metadata.egg_requirements(_text(folder / "requires.txt")))
-        sizes = dict(_NATIVE_IN_RECORD.findall(_text(folder / "RECORD")))
+        sizes = native_files(_text(folder / "RECORD"))
         package = Package(
             name=name,
             version=found.version,

@@ -14,12 +14,12 @@ def installed_startup(root: str, libraries: Sequence[str], cache: Cache) -> Star
     key = json.dumps([root, libraries])
     if stored := cache.get("startups", key):
         old_stamps, startup = json.loads(stored.body)
-        if all(stamp_of(Path(root, path)) == stamp for path, stamp in old_stamps.items()):
+        if all(stamp_of(root, path) == stamp for path, stamp in old_stamps.items()):
             return Startup.from_json(startup)
     stamps: dict[str, str | None] = {}  # None for a file that was looked for, and is not there
 
     def read(paths: Collection[str]) -> dict[str, bytes]:
-        stamps.update({path: stamp_of(Path(root, path)) for path in paths})
+        stamps.update({path: stamp_of(root, path) for path in paths})
         return _contents(root, [path for path in paths if stamps[path]])
 
     found = scan(libraries, read)

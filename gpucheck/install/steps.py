@@ -64,9 +64,12 @@ def _apply(
 
 
 def _use_installed(step: UseInstalled, environment: Environment, context: RunContext) -> Environment:
+    from gpucheck.environment import read_ahead
     from gpucheck.environment.selection import as_installed
 
     if context.site_packages is None or context.interpreter is None:
         raise InputError("--installed needs a real interpreter: give --python a path, or leave it out")
     made_on, environment = context.interpreter.platform, environment._replace(on_disk=context.site_packages)
-    return environment.after(as_installed(context.site_packages, made_on, step.named, environment.machine))
+    reads_all = not step.named and context.request.inspect != "never"
+    with read_ahead.alongside(context.site_packages.folders if reads_all else {}, context.client.cache):
+        return environment.after(as_installed(context.site_packages, made_on, step.named, environment.machine))

@@ -9,7 +9,9 @@ from tests.support.native import compiled
 def test_a_runtime_gives_its_exports_and_the_cache_follows_the_file(tmp_path):
     def read():
         paths = ["n/libnccl.so.2", "n/gone.so"]
-        contents = installed.read(str(tmp_path), paths, is_runtime=True, with_dlls=False, cache=Cache(tmp_path / "c"))
+        contents = installed.read(
+            installed.InstalledFiles(str(tmp_path), paths, is_runtime=True), Cache(tmp_path / "c")
+        )
         (only,) = contents.libraries
         return only
 

@@ -1,0 +1,59 @@
+"""Reads a large environment's libraries into the cache on spare cores, while this process reads its metadata.
+
+It only warms the cache. Threads would take turns: a mapped file is parsed, and even waited for, with the GIL held.
+"""
+
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from gpucheck.data.packages import is_runtime
+from gpucheck.net.cache import Cache
+from gpucheck.tasks import Task, parallel
+
+LEAST_PACKAGES = 50  # Fewer are read before a process has started.
+_LEAST_CORES, _MAX_PROCESSES = 4, 12
+
+
+@contextmanager
+def alongside(folders: Mapping[str, Path], cache: Cache) -> Iterator[None]:
+    """`folders` has the dist-info of each package. Their libraries are in the cache once the block has ended."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    key = json.dumps(sorted(map(str, folders.values())))
+    if cache.folder is None or cores < _LEAST_CORES or len(folders) < LEAST_PACKAGES or cache.get("environments", key):
+        yield
+        return
+    reading = Task(lambda: warm(folders, cache, processes=min(cores - 1, _MAX_PROCESSES))).start()
+    yield
+    reading.result()
+    cache.put("environments", key, {})
+
+
+def warm(folders: Mapping[str, Path], cache: Cache, *, processes: int) -> None:
+    largest_first = sorted(folders, key=lambda name: _size(folders[name] / "RECORD"), reverse=True)
+    jobs = [(str(folders[name]), is_runtime(name)) for name in largest_first]
+    parallel(lambda first: _in_a_process(jobs[first::processes], cache), range(processes))
+
+
+def _size(file: Path) -> int:
+    try:
+        return file.stat().st_size
+    except (OSError, ValueError):
+        return 0
+
+
+def _in_a_process(jobs: Sequence[tuple[str, bool]], cache: Cache) -> None:
+    """What it fails to read is read afterwards, as if it had not been tried."""
+    places = [str(Path(__file__).parents[2]), *filter(None, sys.path)]
+    with suppress(OSError, ValueError):
+        subprocess.run(
+            [sys.executable, "-P", "-S", "-m", "gpucheck.environment.read_ahead_worker"],
+            input=json.dumps([str(cache.folder and cache.folder.parent), jobs]).encode(),
+            capture_output=True,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(places)},
+            check=False,
+        )
