@@ -14,7 +14,7 @@ from gpucheck.model.binary import Contents, Library
 from gpucheck.model.symbols import Exports
 from gpucheck.net.cache import Cache
 
-WORTH_CACHING = 4 * 10**6  # A smaller library's exports are hashed about as fast as they are loaded.
+WORTH_CACHING = 300_000  # A smaller library's exports are hashed about as fast as they are loaded.
 
 
 class InstalledFiles(NamedTuple):

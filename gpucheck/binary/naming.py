@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 
 from gpucheck.data import libraries
 
@@ -13,6 +14,7 @@ _BACKEND = re.compile(
 )
 
 
+@lru_cache(maxsize=8192)
 def is_vendor(path: str) -> bool:
     """A bundled copy of NVIDIA's or AMD's runtime."""
     return libraries.belongs(path.rpartition("/")[2], "cuda", "rocm")

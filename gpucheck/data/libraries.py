@@ -54,6 +54,7 @@ def belongs(name: str, *families: Family) -> bool:
     return any(re.fullmatch(table("libraries")[family], stem) for family in families)
 
 
+@lru_cache(maxsize=8192)
 def is_always_there(name: str) -> bool:
     """Whether every Linux has this library. Of DLLs, only those of the GPU stack are followed."""
     if name.lower().endswith(".dll"):

@@ -50,10 +50,16 @@ def _in_a_process(jobs: Sequence[tuple[str, bool]], cache: Cache) -> None:
     """What it fails to read is read afterwards, as if it had not been tried."""
     places = [str(Path(__file__).parents[2]), *filter(None, sys.path)]
     with suppress(OSError, ValueError):
-        subprocess.run(
+        process = subprocess.Popen(
             [sys.executable, "-P", "-S", "-m", "gpucheck.environment.read_ahead_worker"],
-            input=json.dumps([str(cache.folder and cache.folder.parent), jobs]).encode(),
-            capture_output=True,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(places)},
-            check=False,
         )
+        assert process.stdin and process.stdout
+        Task(process.wait).start()
+        with process.stdout:
+            with process.stdin:
+                process.stdin.write(json.dumps([str(cache.folder and cache.folder.parent), jobs]).encode())
+            process.stdout.read()  # It closes this once the libraries are read, and goes on with what is needed later.

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from gpucheck.binary import naming
 from gpucheck.data import libraries
@@ -94,6 +94,7 @@ class Roles:
         return {name for one in self._closure(start) for name in (one.path, *one.needed, *one.symbol_versions)}
 
 
+@lru_cache(maxsize=8192)
 def family_of(path: str) -> str:
     """The same for libraries that are builds of one thing, such as one for each FFmpeg."""
     return _FLAVOUR.sub("", path.lower())

@@ -4,8 +4,8 @@ import re
 import sys
 from array import array
 from bisect import bisect
-from collections.abc import Callable, Iterable
-from itertools import chain
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, compress
 from typing import NamedTuple
 from zlib import crc32
 
@@ -73,7 +73,7 @@ class Exports:
 
     def defines(self, symbol: Symbol) -> bool:
         """Whether ld.so would bind the symbol here. A definition without a version serves any version."""
-        return bool(self.among(set(_hashes_of(symbol))))
+        return bool(self.among(set(_hashes_of([symbol])[0])))
 
     def among(self, wanted: set[int]) -> set[int]:
         """Those of the hashes that are here. A set of torch's 75,000 would take longer to make than all lookups."""
@@ -94,21 +94,25 @@ class Exports:
 
 def undefined_among(symbols: Iterable[Symbol], tables: Iterable[Exports | None]) -> list[Symbol]:
     """The symbols that none of the tables defines, in their order. No more tables are read than it takes."""
-    left = {symbol: _hashes_of(symbol) for symbol in symbols}
-    wanted = set(chain.from_iterable(left.values()))
+    left = list(dict.fromkeys(symbols))
+    hashes = _hashes_of(left)
     for table in filter(None, tables):
         if not left:
             break
-        if found := table.among(wanted):
-            left = {symbol: hashes for symbol, hashes in left.items() if found.isdisjoint(hashes)}
-            wanted = set(chain.from_iterable(left.values()))
-    return list(left)
+        if found := table.among(set(chain.from_iterable(hashes))):
+            is_left = list(map(found.isdisjoint, hashes))
+            left, hashes = list(compress(left, is_left)), list(compress(hashes, is_left))
+    return left
 
 
-def _hashes_of(symbol: Symbol) -> tuple[int, int]:
-    """Those of the two definitions that would serve it: without a version, and with its own or the default."""
-    plain = crc32(symbol.name.encode())
-    return plain, crc32(f"@{symbol.version or ''}".encode(), plain)
+def _hashes_of(symbols: Sequence[Symbol]) -> list[tuple[int, int]]:
+    """For each, those of the two definitions that would serve it: without a version, and with its own or the default.
+
+    It goes by columns, since an environment imports 50,000 symbols.
+    """
+    plain = [crc32(symbol.name.encode()) for symbol in symbols]
+    endings = [f"@{symbol.version}".encode() if symbol.version else b"@" for symbol in symbols]
+    return list(zip(plain, map(crc32, endings, plain), strict=True))
 
 
 def pack_hashes(hashes: Iterable[int]) -> bytes:
