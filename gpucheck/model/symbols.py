@@ -96,12 +96,14 @@ def undefined_among(symbols: Iterable[Symbol], tables: Iterable[Exports | None])
     """The symbols that none of the tables defines, in their order. No more tables are read than it takes."""
     left = list(dict.fromkeys(symbols))
     hashes = _hashes_of(left)
+    wanted = set(chain.from_iterable(hashes))
     for table in filter(None, tables):
         if not left:
             break
-        if found := table.among(set(chain.from_iterable(hashes))):
+        if found := table.among(wanted):
             is_left = list(map(found.isdisjoint, hashes))
             left, hashes = list(compress(left, is_left)), list(compress(hashes, is_left))
+            wanted = set(chain.from_iterable(hashes))
     return left
 
 
