@@ -7,22 +7,22 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gpucheck.data.packages import is_runtime
 from gpucheck.net.cache import Cache
-from gpucheck.tasks import Task, parallel
+from gpucheck.tasks import Task
 
 LEAST_PACKAGES = 50  # Fewer are read before a process has started.
-_LEAST_CORES, _MAX_PROCESSES = 4, 12
+_LEAST_CORES, _MAX_PROCESSES = 4, 14
 
 
 @contextmanager
 def alongside(folders: Mapping[str, Path], cache: Cache) -> Iterator[None]:
     """`folders` has the dist-info of each package. Their libraries are in the cache once the block has ended."""
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1  # Elsewhere few libraries are read.
     key = json.dumps(sorted(map(str, folders.values())))
     if cache.folder is None or cores < _LEAST_CORES or len(folders) < LEAST_PACKAGES or cache.get("environments", key):
         yield
@@ -34,32 +34,20 @@ def alongside(folders: Mapping[str, Path], cache: Cache) -> Iterator[None]:
 
 
 def warm(folders: Mapping[str, Path], cache: Cache, *, processes: int) -> None:
-    largest_first = sorted(folders, key=lambda name: _size(folders[name] / "RECORD"), reverse=True)
-    jobs = [(str(folders[name]), is_runtime(name)) for name in largest_first]
-    parallel(lambda first: _in_a_process(jobs[first::processes], cache), range(processes))
-
-
-def _size(file: Path) -> int:
-    try:
-        return file.stat().st_size
-    except (OSError, ValueError):
-        return 0
-
-
-def _in_a_process(jobs: Sequence[tuple[str, bool]], cache: Cache) -> None:
-    """What it fails to read is read afterwards, as if it had not been tried."""
+    """What the processes fail to read is read afterwards, as if it had not been tried."""
+    jobs = [(str(folder), is_runtime(name)) for name, folder in folders.items()]
     places = [str(Path(__file__).parents[2]), *filter(None, sys.path)]
     with suppress(OSError, ValueError):
-        process = subprocess.Popen(
+        worker = subprocess.Popen(
             [sys.executable, "-P", "-S", "-m", "gpucheck.environment.read_ahead_worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=os.environ | {"PYTHONPATH": os.pathsep.join(places)},
         )
-        assert process.stdin and process.stdout
-        Task(process.wait).start()
-        with process.stdout:
-            with process.stdin:
-                process.stdin.write(json.dumps([str(cache.folder and cache.folder.parent), jobs]).encode())
-            process.stdout.read()  # It closes this once the libraries are read, and goes on with what is needed later.
+        assert worker.stdin and worker.stdout
+        Task(worker.wait).start()
+        with worker.stdout:
+            with worker.stdin:
+                worker.stdin.write(json.dumps([str(cache.folder and cache.folder.parent), processes, jobs]).encode())
+            worker.stdout.read()  # They close this once the libraries are read, and go on with what is needed later.

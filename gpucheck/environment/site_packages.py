@@ -108,8 +108,11 @@ class SitePackages:
 
 
 def _with_requirements(candidate: Candidate, extras: Collection[str], markers: Markers) -> Package:
-    declared = metadata.active(candidate.requires, extras, markers)
-    return replace(candidate.package_with(declared), offers=metadata.offers(candidate.requires, markers))
+    # Most are for extras that nobody asked for, and are not worth parsing.
+    requires = metadata.possibly_active(candidate.metadata.requires or (), extras)
+    declared = metadata.active(filter(metadata.is_valid, requires), extras, markers)
+    runtimes = filter(metadata.is_valid, filter(metadata.may_be_runtime, candidate.metadata.requires or ()))
+    return replace(candidate.package_with(declared), offers=metadata.offers(runtimes, markers))
 
 
 def _has_another_size(path: Path, recorded: str) -> bool:

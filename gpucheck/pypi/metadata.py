@@ -125,6 +125,11 @@ def active(requires: Iterable[str], extras: Collection[str], markers: Markers) -
     ]
 
 
+def possibly_active(requires: Iterable[str], extras: Collection[str]) -> list[str]:
+    """Return those that are not plainly for another extra, without parsing any."""
+    return [text for text in requires if _extras_to_try(text, extras)]
+
+
 def _extras_to_try(text: str, extras: Collection[str]) -> Collection[str]:
     """Return those of the extras, or "" for none, with which a requirement could apply."""
     # Most requirements belong to an extra that nobody asked for. Parsing and evaluating them all would add
@@ -139,11 +144,15 @@ def extras_named_by(text: str) -> list[str]:
     return re.findall(r'\bextra == "([^"]+)"', str(requirement(text).marker))
 
 
+def may_be_runtime(text: str) -> bool:
+    return text.startswith(("nvidia", "cu"))
+
+
 def offers(requires: Iterable[str], markers: Markers) -> dict[str, tuple[Dependency, ...]]:
     """Return the NVIDIA runtime wheels that each extra would add."""
     found: dict[str, tuple[Dependency, ...]] = {}
     for text in requires:
-        if text.startswith(("nvidia", "cu")):
+        if may_be_runtime(text):
             for extra in map(canonicalize_name, extras_named_by(text)):
                 if markers.holds(requirement(text).marker, extra):
                     found[extra] = (*found.get(extra, ()), as_dependency(requirement(text)))

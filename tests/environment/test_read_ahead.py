@@ -1,11 +1,15 @@
 """Other processes fill the cache with what this one would have read."""
 
+import sys
+
 import pytest
 
 from gpucheck.binary import installed
 from gpucheck.environment import read_ahead
 from gpucheck.net.cache import Cache
 from tests.support.native import elf, fatbin
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it forks")
 
 
 @pytest.fixture
