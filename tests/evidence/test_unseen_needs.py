@@ -45,6 +45,15 @@ def test_the_bundled_front_library_of_cudnn_is_not_cudnn(server, on):
     assert "libcudnn_ops_infer.so.8" in run.finding("missing-library")["message"]
 
 
+def test_cudnn_in_a_wheel_is_not_where_ctranslate2_looks(server, on):
+    """OpenNMT/CTranslate2 1826."""
+    cudnn = nvidia("cudnn", "9.1", "libcudnn_ops.so.9", "libcudnn_cnn.so.9")
+    server.add(wheel("ctranslate2", "4.5.0", LINUX, files={"ctranslate2/_ext.so": elf(CODE)}), cudnn)
+    run = on(["libcublas.so.12"], "ctranslate2", "nvidia-cudnn-cu12")
+    assert run.exit == 1
+    assert "Put nvidia/cudnn/lib of site-packages on LD_LIBRARY_PATH" in run.finding("missing-library")["message"]
+
+
 @pytest.mark.parametrize(("cudnn", "exit"), [("8.9.7", 0), ("9.0.0", 1)])
 def test_jaxlib_opens_the_cudnn_of_its_label(server, on, cudnn, exit):
     server.add(wheel("jaxlib", "0.4.25+cuda12.cudnn89", LINUX), nvidia("cudnn", cudnn, f"libcudnn.so.{cudnn[0]}"))
