@@ -7,7 +7,6 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from gpucheck.binary import naming, records
 from gpucheck.model.binary import Contents, Library
@@ -17,37 +16,28 @@ from gpucheck.net.cache import Cache
 WORTH_CACHING = 300_000  # A smaller library's exports are hashed about as fast as they are loaded.
 
 
-class InstalledFiles(NamedTuple):
-    """The libraries of one package, and how far to read them."""
+def read(root: str, paths: Sequence[str], cache: Cache, *, is_runtime: bool, with_dlls: bool = False) -> Contents:
+    """The libraries at `paths` under `root`. Files that are gone are left out.
 
-    root: str
-    paths: Sequence[str]
-    is_runtime: bool = False  # A vendor's runtime is not searched for GPU code.
-    with_dlls: bool = False  # whether DLLs are, since one has to be read through for that
-
-
-def read(files: InstalledFiles, cache: Cache) -> Contents:
-    """Files that are gone are left out. Exports are hashed when they are first asked for."""
-    stamps = _stamps(files)
-    key = _key(files, stamps)
+    A vendor's runtime is not searched for GPU code. A DLL has to be read through for that, so it is only
+    `with_dlls`. Exports are hashed when they are first asked for.
+    """
+    stamps = {path: stamp for path in paths if (stamp := stamp_of(root, path))}
+    with_dlls = with_dlls and any(map(_is_dll, stamps))  # so that it is in the key only where it matters
+    key = json.dumps([root, stamps, is_runtime, with_dlls])
     if stored := cache.get("installed", key):
         found = list(map(records.library_from_json, json.loads(stored.body)))
     else:
-        found = _read_files(files._replace(paths=list(stamps)))
+        found = _read_files(root, list(stamps), is_runtime=is_runtime, with_dlls=with_dlls)
         if cache.folder and len(found) == len(stamps):
             facts = [records.library_to_json(entry, with_exports=False) for entry in found]
             cache.put("installed", key, {}, json.dumps(facts).encode())
-    libraries = (_with_exports(entry, Path(files.root, entry.path), stamps[entry.path], cache) for entry in found)
-    return Contents(libraries=tuple(libraries), inspected=not files.is_runtime)
+    libraries = (_with_exports(entry, Path(root, entry.path), stamps[entry.path], cache) for entry in found)
+    return Contents(libraries=tuple(libraries), inspected=not is_runtime)
 
 
-def _key(files: InstalledFiles, stamps: dict[str, str]) -> str:
-    reads_dlls = files.with_dlls and any(".so" not in path for path in stamps)
-    return json.dumps([files.root, stamps, files.is_runtime, reads_dlls])
-
-
-def _stamps(files: InstalledFiles) -> dict[str, str]:
-    return {path: stamp for path in files.paths if (stamp := stamp_of(files.root, path))}
+def _is_dll(path: str) -> bool:
+    return ".so" not in path.rpartition("/")[2]
 
 
 def stamp_of(root: str, path: str) -> str | None:
@@ -59,15 +49,14 @@ def stamp_of(root: str, path: str) -> str | None:
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
-def _read_files(files: InstalledFiles) -> list[Library]:
+def _read_files(root: str, paths: Sequence[str], *, is_runtime: bool, with_dlls: bool) -> list[Library]:
     from gpucheck.binary import library
 
     found = []
-    for path in files.paths:
-        file = Path(files.root, path)
-        with_code = not (files.is_runtime or naming.is_vendor(path)) and (".so" in file.name or files.with_dlls)
+    for path in paths:
+        with_code = not (is_runtime or naming.is_vendor(path)) and (with_dlls or not _is_dll(path))
         with suppress(OSError, ValueError):
-            found.append(library.from_disk(path, file, with_code=with_code))
+            found.append(library.from_disk(path, Path(root, path), with_code=with_code))
     return found
 
 

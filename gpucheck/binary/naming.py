@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from gpucheck.data import libraries
 
+# Compiled at its first use, which a warm run never makes.
 _GPU_SIGN = r"cuda|cublas|cudnn|nccl|nvrtc|tensorrt|rocm|gpu|(?<![a-z])(hip|cu\d{2,3}|sm_?\d{2,3}|gfx\d+)(?![a-z])"
 _GPU_FILES = (".cu", ".cuh", ".cubin", ".fatbin", ".ptx", ".hsaco", ".hip", ".kpack")
 _BACKEND = re.compile(

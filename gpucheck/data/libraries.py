@@ -24,7 +24,8 @@ Family = Literal[
     "recorded",
 ]
 WHEELS_FROM, UNSUFFIXED_FROM = 11, 13  # the CUDA majors with wheels, and with no `-cuNN` in their names
-_NATIVE = re.compile(r"\.(so(\.[a-z]?\d[\w.]*)?|pyd|dll)$", re.IGNORECASE)
+NATIVE_ENDING = r"\.(?:so(?:\.[a-z]?\d[\w.]*)?|pyd|dll)"
+_NATIVE = re.compile(f"{NATIVE_ENDING}$", re.IGNORECASE)
 _SONAME = re.compile(r".*(\.so\.\d+(\.[02])?|\.dll)")
 
 

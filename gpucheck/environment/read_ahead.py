@@ -15,7 +15,7 @@ from gpucheck.data.packages import is_runtime
 from gpucheck.net.cache import Cache
 from gpucheck.tasks import Task
 
-LEAST_PACKAGES = 50  # Fewer are read before a process has started.
+_LEAST_PACKAGES = 50  # Fewer are read before a process has started.
 _LEAST_CORES, _MAX_PROCESSES = 4, 14
 
 
@@ -24,7 +24,7 @@ def alongside(folders: Mapping[str, Path], cache: Cache) -> Iterator[None]:
     """`folders` has the dist-info of each package. Their libraries are in the cache once the block has ended."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1  # Elsewhere few libraries are read.
     key = json.dumps(sorted(map(str, folders.values())))
-    if cache.folder is None or cores < _LEAST_CORES or len(folders) < LEAST_PACKAGES or cache.get("environments", key):
+    if cache.folder is None or cores < _LEAST_CORES or len(folders) < _LEAST_PACKAGES or cache.get("environments", key):
         yield
         return
     reading = Task(lambda: warm(folders, cache, processes=min(cores - 1, _MAX_PROCESSES))).start()

@@ -23,8 +23,7 @@ def read(dist_info: Path, cache: Cache, *, is_runtime: bool) -> Sequence[Library
         paths = list(native_files((dist_info / "RECORD").read_text(encoding="utf-8", errors="replace")))
     except OSError:
         return ()
-    files = installed.InstalledFiles(str(dist_info.parent), paths, is_runtime)
-    return installed.read(files, cache).libraries if paths else ()
+    return installed.read(str(dist_info.parent), paths, cache, is_runtime=is_runtime).libraries if paths else ()
 
 
 def read_further(root: Path, found: Sequence[Library], cache: Cache) -> None:

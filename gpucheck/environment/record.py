@@ -2,7 +2,9 @@
 
 import re
 
-_NATIVE = re.compile(r'"?([^,"]+\.(?:so(?:\.[a-z]?\d[\w.]*)?|pyd|dll))"?,[^,]*,(\d*)')
+from gpucheck.data.libraries import NATIVE_ENDING
+
+_NATIVE = re.compile(rf'"?([^,"]+{NATIVE_ENDING})"?,[^,]*,(\d*)')
 
 
 def native_files(record: str) -> dict[str, str]:

@@ -57,9 +57,9 @@ def _with_overwriters_listed(
     """Runtime wheels are not read for their own sake, but one can write over another's files."""
     if inspector.depth == "never" or not any(p.is_runtime and p.installed for p in (*packages, *bystanders)):
         return packages
-    arriving = [package for package in packages if package.is_runtime and not package.installed]
-    listed = dict(zip(map(id, arriving), parallel(inspector.files.listed, arriving), strict=True))
-    return [listed.get(id(package), package) for package in packages]
+    if all(package.installed for package in packages):
+        return packages
+    return parallel(lambda p: inspector.files.listed(p) if p.is_runtime else p, packages)
 
 
 def _at_risk(bystanders: Sequence[Package], packages: Sequence[Package], removed: Sequence[Package]) -> set[str]:

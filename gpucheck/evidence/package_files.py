@@ -104,8 +104,10 @@ class PackageFiles:
         def work() -> Contents:
             from gpucheck.binary import installed
 
-            files = installed.InstalledFiles(package.root, package.files, package.is_runtime, has_gpu_sign(package))
-            return installed.read(files, self._store.client.cache)
+            cache, with_dlls = self._store.client.cache, has_gpu_sign(package)
+            return installed.read(
+                package.root, package.files, cache, is_runtime=package.is_runtime, with_dlls=with_dlls
+            )
 
         return self._installed.get((package.name, package.root), work)
 
@@ -114,7 +116,7 @@ class PackageFiles:
         from gpucheck.binary import installed
 
         folder, _, name = path.rpartition("/")
-        found = installed.read(installed.InstalledFiles(folder, [name], is_runtime=True), self._store.client.cache)
+        found = installed.read(folder, [name], self._store.client.cache, is_runtime=True)
         return next((library for library in found.libraries if library.is_library), None)
 
     def startup(self, package: Package) -> "Startup":

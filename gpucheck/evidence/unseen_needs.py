@@ -7,7 +7,6 @@ from packaging.specifiers import SpecifierSet
 
 from gpucheck.data import libraries
 from gpucheck.data import packages as tables
-from gpucheck.data.packages import Known
 from gpucheck.evidence.known_builds import matching_rows, table_of
 from gpucheck.model.machine import Platform
 from gpucheck.model.need import Backend, Companion, NumpyAbi, SharedLibrary, Source, Use
@@ -17,7 +16,9 @@ from gpucheck.values import Soname
 _CUDNN_IN_LABEL = re.compile(r"cudnn(\d)")  # as in `cuda12.cudnn89`
 
 
-def opened_libraries(package: Package, known: Known, platform: Platform, built_for: Backend) -> Iterator[SharedLibrary]:
+def opened_libraries(
+    package: Package, known: tables.Known, platform: Platform, built_for: Backend
+) -> Iterator[SharedLibrary]:
     if built_for.cuda.major is None or package.ecosystem == "conda":
         return
     evidence = table_of(package)
@@ -51,7 +52,7 @@ def opened_at_import(package: Package, platform: Platform, install: Collection[s
         )
 
 
-def numpy_1(package: Package, known: Known, platform: Platform) -> Iterator[NumpyAbi]:
+def numpy_1(package: Package, known: tables.Known, platform: Platform) -> Iterator[NumpyAbi]:
     for row in matching_rows(known.numpy_1, package, platform):
         yield NumpyAbi(major=1, failure=row["failure"], source=Source.TABLE, evidence=table_of(package))
 

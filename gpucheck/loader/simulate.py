@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from gpucheck.data import libraries
 from gpucheck.loader import symbols
@@ -29,6 +29,8 @@ class Simulation:
         self.unread = Unread(layout.packages)
         self.read_startup = read_startup
         self.torch = torch_in(layout.packages)
+        # Each extension of torch loads torch's libraries again, with their 10,000 imports.
+        self.not_in_links = cache(symbols.not_in_links)
 
     def loading(self, package: Package, alternatives: Mapping[str | None, Roles]) -> Loading:
         """`alternatives` has the package's libraries by their alternative; None has the common ones."""
@@ -123,7 +125,8 @@ class _Attempt:
     def _undefined(self, located: Located) -> Sequence[Undefined]:
         if located.package is None or self._layout.machine.platform.os != "linux":
             return ()  # The system's libraries are taken to agree with each other.
-        return symbols.undefined(located, self._process, self._layout, self._simulation.torch)
+        left = self._simulation.not_in_links(located, tuple(self._process.links[located]))
+        return symbols.undefined(located, left, self._process, self._layout, self._simulation.torch)
 
     def _absent(self, link: Link, needed_by: Located) -> Absent | None:
         soname, path = Soname.parse(link.name), needed_by.holder.path

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache
 
 from gpucheck.data import libraries
 from gpucheck.data.tables import packed_table
@@ -17,18 +17,23 @@ from gpucheck.values import Soname
 _OF_THE_CXX_RUNTIME = re.compile(r"_Z(?:T[VIST]|GTt)?N?K?(?:S[tabsiod]|9__gnu_cxx|10__cxxabiv1)")
 
 
-def undefined(located: Located, process: Process, layout: Layout, torch: Package | None) -> tuple[Undefined, ...]:
-    """What a library needs, and surely would not find. A symbol that something unread may define is left out."""
-    links = process.links[located]
-    left = _not_in_links(located, tuple(links)) if located.library.imports else []
-    return (*_lacking_versions(located, links), *_found_nowhere(left, located, process, layout, torch))
+def undefined(
+    located: Located, left: Sequence[Symbol], process: Process, layout: Layout, torch: Package | None
+) -> tuple[Undefined, ...]:
+    """What a library needs, and surely would not find. A symbol that something unread may define is left out.
+
+    `left` is what `not_in_links` leaves of its imports.
+    """
+    return (*_lacking_versions(located, process.links[located]), *_found_nowhere(left, located, process, layout, torch))
 
 
-@lru_cache(maxsize=512)  # Each extension of torch loads torch's libraries again, with their 10,000 imports.
-def _not_in_links(located: Located, links: tuple[Link, ...]) -> list[Symbol]:
+def not_in_links(located: Located, links: tuple[Link, ...]) -> list[Symbol]:
+    """The imports of a library that those which it links do not define."""
+    if not located.library.imports:
+        return []
     # A symbol with a version names its file. Of one that was not read, nothing can be said.
     unread = {link.name for link in links if link.target is None or link.target.library.exports is None}
-    imports = (symbol for symbol in located.library.imports or () if symbol.file not in unread)
+    imports = (symbol for symbol in located.library.imports if symbol.file not in unread)
     # The largest tends to define most of them, which leaves few to look up in the others.
     largest_first = sorted((link.target for link in links if link.target), key=lambda target: -target.library.size)
     return _not_in(imports, largest_first)

@@ -1,7 +1,7 @@
 """The rows of a package's table: each need beside what the machine has."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gpucheck.model.artifact import Artifact
@@ -15,7 +15,7 @@ from gpucheck.report.wording import driver_text, gpus_text
 from gpucheck.rules import rocm
 from gpucheck.rules.build_on_machine import BuildOnMachine
 from gpucheck.rules.compatibility.wording import describe_platform, describe_python
-from gpucheck.rules.part_outcomes import outcomes
+from gpucheck.rules.part_outcomes import Outcome, outcomes
 from gpucheck.rules.run import best_build
 from gpucheck.text import dotted, listed
 
@@ -54,8 +54,8 @@ def rows(package: Package, result: Result) -> Iterator[Row]:
         yield _gpu(build, built_for)
     elif package.contents and package.contents.unread_code and machine.gpus != ():
         yield Row("GPU", "its GPU code was not read", gpus_text(machine), (), is_checked=False)
-    if package.loading and outcomes(build):
-        yield _libraries(build, package.loading)
+    if package.loading and (found := outcomes(build)):
+        yield _libraries(found, package.loading)
 
 
 def _python(package: Package, artifact: Artifact, machine: Machine) -> Row:
@@ -103,9 +103,8 @@ def _gpu(build: BuildOnMachine, built_for: Backend) -> Row:
     return Row("GPU", needs, has, codes, machine.gpus is not None and built_for.runtime in (Runtime.CPU, Runtime.METAL))
 
 
-def _libraries(build: BuildOnMachine, loading: Loading) -> Row:
+def _libraries(found: Sequence[Outcome], loading: Loading) -> Row:
     """What the package cannot do without, and does not find in the environment."""
-    found = outcomes(build)
     required = [outcome for outcome in found if outcome.is_required]
     codes = (Code.MISSING_LIBRARY, Code.UNDEFINED_SYMBOL, Code.TORCH_ABI)
     if missing := [one.soname.name for outcome in required for one in outcome.missing]:

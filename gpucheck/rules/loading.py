@@ -144,20 +144,19 @@ def _advice(build: BuildOnMachine, absent: Sequence[Absent]) -> Iterator[str]:
     if folders := [one.stranded.path.rpartition("/")[0] for one in absent if one.stranded]:
         yield f"Put {listed(folders, 2)} of site-packages on LD_LIBRARY_PATH."
     if requirements := _requirements(build, absent):
-        yield f"To supply it, install {listed(requirements)}{_and_then(build, absent)}."
+        and_then = ", and put its lib folder on LD_LIBRARY_PATH" if _would_overlook_wheels(build, absent) else ""
+        yield f"To supply it, install {listed(requirements)}{and_then}."
     in_system = {one.soname.name: libraries.system_package(one.soname) for one in absent if not one.stranded}
     if known := {name: package for name, package in in_system.items() if package}:
         what = "it" if len(known) == len(in_system) else listed(known, 2)
         yield f"On Debian and Ubuntu you get {what} with {listed(known.values(), _MAX_NAMED)}."
 
 
-def _and_then(build: BuildOnMachine, absent: Sequence[Absent]) -> str:
+def _would_overlook_wheels(build: BuildOnMachine, absent: Sequence[Absent]) -> bool:
     """NVIDIA's wheels are on no path, and what opens a library by its bare name does not look there."""
     opened = {need.soname for need in of_kind(build.needs, SharedLibrary) if need.source is Source.TABLE}
     is_found_there = build.known.finds_wheels or opened.isdisjoint(one.soname for one in absent)
-    return (
-        "" if is_found_there or build.machine.platform.os != "linux" else ", and put its lib folder on LD_LIBRARY_PATH"
-    )
+    return build.machine.platform.os == "linux" and not is_found_there
 
 
 def _requirements(build: BuildOnMachine, absent: Sequence[Absent]) -> list[str]:

@@ -9,9 +9,7 @@ from tests.support.native import compiled
 def test_a_runtime_gives_its_exports_and_the_cache_follows_the_file(tmp_path):
     def read():
         paths = ["n/libnccl.so.2", "n/gone.so"]
-        contents = installed.read(
-            installed.InstalledFiles(str(tmp_path), paths, is_runtime=True), Cache(tmp_path / "c")
-        )
+        contents = installed.read(str(tmp_path), paths, Cache(tmp_path / "c"), is_runtime=True)
         (only,) = contents.libraries
         return only
 

@@ -21,8 +21,8 @@ def folders(tmp_path, write):
 
 
 def read_all(tmp_path, cache):
-    files = (installed.InstalledFiles(str(tmp_path / "site"), [f"{name}/_core.so"], with_dlls=True) for name in "abc")
-    return [installed.read(one, cache) for one in files]
+    site = str(tmp_path / "site")
+    return [installed.read(site, [f"{name}/_core.so"], cache, is_runtime=False, with_dlls=True) for name in "abc"]
 
 
 def test_the_processes_leave_what_a_run_asks_for(folders, tmp_path):
