@@ -174,3 +174,8 @@ def test_a_library_for_another_system_says_nothing(server, check):
     files = {"a/windows/gpu.dll": elf(fatbin("sm_90")), "a/linux/cpu.so": elf()}
     server.add(wheel("a-cu12", "1", LINUX, files=files))
     assert "gpu-arch" not in check("a-cu12", "--gpu", "T4", "--no-fixes").codes()
+
+
+def test_the_video_decoder_that_vllm_pulls_in_does_not_fail_a_machine_without_a_gpu(server, on):
+    server.add(wheel("app", requires=["pynvvideocodec"]), wheel("pynvvideocodec", "2.0.4", LINUX))
+    assert on([], "app", gpus=()).exit == 0
