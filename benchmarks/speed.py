@@ -5,77 +5,23 @@ python -m benchmarks.speed wheels
 """
 
 import argparse
-import compileall
-import os
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import NamedTuple
 
-from uv import find_uv_bin
-
-import gpucheck
+from benchmarks.measure import GPUCHECK, UV_COMPILE, Bench
 from tests.support.packages import wheel
 from tests.support.server import JSON_TYPE, Server
 
 TARGETS = ["torch==2.14.1", "torchvision==0.29.1"]
-GPUCHECK = [sys.executable, "-m", "gpucheck", "--python", sys.executable, "--gpu", "H100", "--cuda", "13.0"]
 IMPORTS = [sys.executable, "-c", "import click, rich.console, packaging.requirements"]
-# A forked child starts out with its parent's peak memory, so a small process in between measures it.
-MEASURE = """
-import os, subprocess, sys, time
-started = time.perf_counter()
-_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
-print(time.perf_counter() - started, usage.ru_maxrss / 1024, status)
-"""
-
-
-class Figures(NamedTuple):
-    seconds: float
-    memory: float
-    requests: float
-    megabytes: float
-
-
-class Bench:
-    def __init__(self, server, folder, repeats):
-        self.server, self.folder, self.repeats = server, folder, repeats
-        kept = {name: value for name, value in os.environ.items() if not name.startswith(("PIP_", "UV_"))}
-        self.env = kept | {"PIP_CONFIG_FILE": os.devnull, "UV_NO_CONFIG": "1"}
-
-    def once(self, command):
-        self.server.requests.clear()
-        self.server.sent = 0
-        line = [sys.executable, "-S", "-c", MEASURE, *map(str, command)]
-        done = subprocess.run(line, env=self.env, cwd=self.folder, capture_output=True, text=True, check=True)
-        seconds, memory, status = map(float, done.stdout.split())
-        if status:
-            sys.exit(f"{command} failed:\n{done.stderr}")
-        time.sleep(0.05)  # Lets the server finish counting.
-        return Figures(seconds, memory, len(self.server.requests), self.server.sent / 1e6)
-
-    def compare(self, case, *, repeats=None, **commands):
-        """The commands take turns, so that a noisy spell on the machine falls on each of them."""
-        rounds = [[self.once(command) for command in commands.values()] for _ in range(repeats or self.repeats)]
-        medians = [Figures(*map(statistics.median, zip(*runs, strict=True))) for runs in zip(*rounds, strict=True)]
-        for name, figures in zip(commands, medians, strict=True):
-            ratio = figures.seconds / medians[-1].seconds
-            print(
-                f"| {case} | {name.replace('_', ' ')} | {figures.seconds:.2f} s | {ratio:.2f} "
-                f"| {figures.requests:.0f} | {figures.megabytes:,.1f} MB | {figures.memory:.0f} MB |",
-                flush=True,
-            )
-            case = ""
 
 
 def real_wheels(bench):
     server, index = bench.server, ["-i", bench.server.index]
     (bench.folder / "in.txt").write_text("\n".join(TARGETS))
     ours = [*GPUCHECK, *TARGETS, *index, "--ignore-installed"]
-    uv = [find_uv_bin(), "pip", "compile", "-q", "in.txt", "--python", sys.executable, "--index-url", server.index]
+    uv = [*UV_COMPILE, "in.txt", "--index-url", server.index]
     pip = [sys.executable, "-m", "pip", "install", "-qI", "--dry-run", "--disable-pip-version-check", *TARGETS, *index]
     never = {"gpucheck": [*ours, "--no-cache", "--inspect", "never"], "uv": [*uv, "--no-cache"]}
     bench.compare("Cold, `--inspect never`, sidecars", **never)
@@ -140,12 +86,10 @@ def main():
     )
     parser.add_argument("--repeats", type=int, default=7)
     arguments = parser.parse_args()
-    compileall.compile_dir(Path(gpucheck.__file__).parent, quiet=1)  # As installing it would.
     with Server() as server, tempfile.TemporaryDirectory() as folder:
         server.add(*arguments.wheels.resolve().glob("*.whl"))
         server.latency, server.max_age = 0.03, 600
         bench = Bench(server, Path(folder), arguments.repeats)
-        print("| Case | Command | Time | Ratio | Requests | Received | Peak memory |\n|" + " --- |" * 7)
         real_wheels(bench)
         large_inputs(bench)
 
