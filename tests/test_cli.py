@@ -1,9 +1,12 @@
 """Usage, exit codes and defaults."""
 
+import subprocess
+import sys
+
 import pytest
 
 from gpucheck.rules import run as rules
-from tests.support.packages import sdist, torch_releases, wheel
+from tests.support.packages import record, sdist, torch_releases, wheel
 
 OLD_DRIVER = ("--python", "3.12", "--gpu", "T4", "--cuda", "12.4")
 
@@ -73,6 +76,41 @@ def test_defaults_come_from_pyproject_and_yield_to_options(index, command, write
         ("stirct = true", "no such option"),
         ("cuda = 12.4", "in quotes"),
         ('inspect = "all"', "auto"),
+        ("no-strict = true", "write strict = false"),
+        ("no-require-gpu = true", "write require-gpu = false"),
+        ("installed = true", "only for the command line"),
     ):
         write("pyproject.toml", f"[tool.gpucheck]\n{setting}\n")
         assert words in command("plain").err
+
+
+@pytest.mark.parametrize(
+    ("setting", "target"),
+    [
+        ('baseline = "old.txt"', "plain"),
+        ('context = "files"', "../Dockerfile"),
+        ('python = "env"', "plain"),
+        ('index-url = "simple"', "local"),
+        ('extra-index-url = "simple"', "local"),
+        ('channel = "./channel"', "local"),
+        ('channel = "channel"', "local"),
+        ('find-links = "~/wheels"', "local"),
+    ],
+)
+def test_a_path_among_the_defaults_means_the_same_from_a_folder_below(
+    index, command, write, monkeypatch, setting, target
+):
+    write("old.txt", "plain\n")
+    write("files/r.txt", "plain\n")
+    write("Dockerfile", f"FROM python:3.12\nCOPY r.txt .\nRUN pip install -r r.txt -i {index.index}\n")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", "env"], check=True)
+    name, content = wheel("local")
+    write(f"simple/local/{name}", content)
+    write(f"../wheels/{name}", content)  # in the home folder
+    write("simple/local/index.html", f'<a href="{name}">{name}</a>')
+    write("channel/noarch/repodata.json", {"packages.conda": {"local-1.0-0.conda": record("local", subdir="noarch")}})
+    write("pyproject.toml", f'[tool.gpucheck]\noverride-channels = true\ninspect = "never"\n{setting}\n')
+    write("below/x", "")
+    monkeypatch.chdir("below")
+    run = command(target)
+    assert run.exit == 0, run.out + run.err

@@ -5,14 +5,10 @@ import click
 from gpucheck.config import defaults
 from gpucheck.errors import InputError
 
-_NOT_IN_DEFAULTS = ("targets", "show_machine", "installed", "help", "version")
-
 
 def apply(context: click.Context) -> None:
     """Fill in what the command line leaves out from `[tool.gpucheck]`, whose `ignore` adds to the command line's."""
-    options = {
-        option.name: option for option in context.command.params if option.name and option.name not in _NOT_IN_DEFAULTS
-    }
+    options = {option.name: option for option in context.command.params if option.name}
     path, values = defaults.load({name: _kind(option) for name, option in options.items()})
     for name, option in options.items():
         if name in values and _takes_default(context, name):

@@ -5,10 +5,24 @@ from pathlib import Path
 from typing import Any
 
 from gpucheck.errors import InputError
+from gpucheck.machine.values import is_python_version
 from gpucheck.net.urls import is_url
 from gpucheck.parsing import expecting, line_of, parse_toml, read_text
 
-_PATHS = ("machine", "requirement", "constraint", "metadata", "find_links", "cache_dir")
+_PATHS = (
+    "baseline",
+    "cache_dir",
+    "constraint",
+    "context",
+    "extra_index_url",
+    "find_links",
+    "index_url",
+    "machine",
+    "metadata",
+    "requirement",
+)
+_NAMES_OR_PATHS = ("channel", "python")
+_COMMAND_LINE_ONLY = ("targets", "installed", "show_machine", "version", "help")
 
 
 def load(kinds: Mapping[str, type]) -> tuple[Path | None, dict[str, Any]]:
@@ -23,15 +37,26 @@ def load(kinds: Mapping[str, type]) -> tuple[Path | None, dict[str, Any]]:
     for key, value in table.items():
         name = key.replace("-", "_")
         place = f"{path}:{line_of(text, f'{key} =', f'{key}=') or 1}: [tool.gpucheck] {key}"
-        if name not in kinds:
-            raise InputError(f"{place}: no such option")
+        if refusal := _refusal(name, kinds):
+            raise InputError(f"{place}: {refusal}")
         if name == "matrix" and isinstance(value, dict):
             value = [f"{one}={','.join(_checked(name, each, list, f'{place}.{one}'))}" for one, each in value.items()]
         items = _checked(name, value, kinds[name], place)
-        if name in _PATHS and path.parent != here:
-            items = _beside(path, items)
+        if path.parent != here:
+            items = [str(path.parent / item) if _is_relative_path(name, item, path.parent) else item for item in items]
         defaults[name] = items if kinds[name] is list else items[0]
     return path, defaults
+
+
+def _refusal(name: str, kinds: Mapping[str, type]) -> str | None:
+    """Return why the table cannot have this key, if it cannot."""
+    if name in _COMMAND_LINE_ONLY:
+        return "only for the command line"
+    if name in kinds:
+        return None
+    if kinds.get(opposite := name.removeprefix("no_")) is bool:
+        return f"write {opposite.replace('_', '-')} = false"
+    return "no such option"
 
 
 def _checked(name: str, value: object, kind: type, place: str) -> list[Any]:
@@ -46,5 +71,12 @@ def _checked(name: str, value: object, kind: type, place: str) -> list[Any]:
     return items
 
 
-def _beside(file: Path, places: list[str]) -> list[str]:
-    return [place if is_url(place) else str(file.parent / place) for place in places]
+def _is_relative_path(name: str, value: Any, folder: Path) -> bool:
+    """Whether an option's value names something relative to `folder`."""
+    if name not in (*_PATHS, *_NAMES_OR_PATHS) or value in ("", "-") or value.startswith("~") or is_url(value):
+        return False
+    if name == "channel":
+        return value.startswith(".") or (folder / value / "noarch").is_dir()
+    if name == "python":
+        return not is_python_version(value) and (folder / value).exists()
+    return True
