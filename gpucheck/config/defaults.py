@@ -12,6 +12,7 @@ from gpucheck.parsing import expecting, line_of, parse_toml, read_text
 _PATHS = (
     "baseline",
     "cache_dir",
+    "channel",
     "constraint",
     "context",
     "extra_index_url",
@@ -19,9 +20,9 @@ _PATHS = (
     "index_url",
     "machine",
     "metadata",
+    "python",
     "requirement",
 )
-_NAMES_OR_PATHS = ("channel", "python")
 _COMMAND_LINE_ONLY = ("targets", "installed", "show_machine", "version", "help")
 
 
@@ -42,7 +43,7 @@ def load(kinds: Mapping[str, type]) -> tuple[Path | None, dict[str, Any]]:
         if name == "matrix" and isinstance(value, dict):
             value = [f"{one}={','.join(_checked(name, each, list, f'{place}.{one}'))}" for one, each in value.items()]
         items = _checked(name, value, kinds[name], place)
-        if path.parent != here:
+        if name in _PATHS and path.parent != here:
             items = [str(path.parent / item) if _is_relative_path(name, item, path.parent) else item for item in items]
         defaults[name] = items if kinds[name] is list else items[0]
     return path, defaults
@@ -71,9 +72,9 @@ def _checked(name: str, value: object, kind: type, place: str) -> list[Any]:
     return items
 
 
-def _is_relative_path(name: str, value: Any, folder: Path) -> bool:
-    """Whether an option's value names something relative to `folder`."""
-    if name not in (*_PATHS, *_NAMES_OR_PATHS) or value in ("", "-") or value.startswith("~") or is_url(value):
+def _is_relative_path(name: str, value: str, folder: Path) -> bool:
+    """Whether an option's value names something relative to `folder`. A channel or a Python may be a name."""
+    if value in ("", "-") or value.startswith("~") or is_url(value):
         return False
     if name == "channel":
         return value.startswith(".") or (folder / value / "noarch").is_dir()
