@@ -5,6 +5,7 @@
 FOLDER holds conda-forge's linux-64/repodata.json and noarch/repodata.json; micromamba's cache has copies.
 """
 
+import argparse
 import itertools
 import json
 import os
@@ -28,7 +29,7 @@ def timed(command, **env):
 
 def ours(channel, package, cuda):
     machine = ["--cuda", cuda] if cuda else ["--gpu", "none"]
-    options = ["-c", channel, "--python", "3.12", "--format", "json", *machine]
+    options = ["--override-channels", "-c", channel, "--python", "3.12", "--format", "json", *machine]
     return timed([sys.executable, "-m", "gpucheck", package, *options])
 
 
@@ -38,7 +39,9 @@ def micromamba(channel, package, cuda):
 
 
 def main():
-    channel = Path(sys.argv[1]).resolve().as_uri()
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    channel = parser.parse_args().folder.resolve().as_uri()
     print("| Package | CUDA | Same build | gpucheck | micromamba |\n|" + " --- |" * 5)
     for package, cuda in itertools.product(("cupy", "openmm", "pytorch"), ("12.4", "13.0", "")):
         rounds = [(ours(channel, package, cuda), micromamba(channel, package, cuda)) for _ in range(REPEATS)]

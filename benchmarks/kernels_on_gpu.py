@@ -3,6 +3,7 @@
 It needs nvcc and an NVIDIA GPU:  python -m benchmarks.kernels_on_gpu
 """
 
+import argparse
 import shutil
 import subprocess
 import sys
@@ -58,6 +59,7 @@ def build(name, folder):
 
 
 def main():
+    argparse.ArgumentParser(description=__doc__).parse_args()
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(8) as pool:
         folder = Path(scratch)
         list(pool.map(lambda name: build(name, folder), VARIANTS))
