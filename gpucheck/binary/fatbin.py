@@ -1,4 +1,17 @@
-"""Reads a CUDA fatbin. NVIDIA does not document it; docs/formats.md gives the layout as nvcc writes it."""
+"""Reads a CUDA fatbin. NVIDIA does not document it; this is the layout that nvcc 8 to 13 writes, little-endian.
+
+A container has a 16-byte header: the magic 0xBA55ED50, version 1 and the header's size as two u16, then the size of
+its entries as a u64. Each entry starts with:
+
+    offset  type      field
+    0       u16       kind: 1 is PTX and 2 a cubin; others are skipped
+    4, 8    u32, u64  sizes of the header and the payload, which lead to the next entry
+    16      u32       compressed size, or 0
+    24, 26  u16, u16  minor and major; for PTX, its ISA version
+    28      u32       architecture
+    40      u64       flags: the compression, and the architecture's suffix
+    56      u64       uncompressed size, or 0
+"""
 
 import re
 import struct

@@ -24,7 +24,7 @@ Row = Mapping[str, Any]
 
 
 class Known(NamedTuple):
-    """One `[[package]]` of packages.toml; docs/architecture.md describes the fields."""
+    """One `[[package]]` of packages.toml; docs/tables.md describes the fields."""
 
     pypi: str = ""
     conda: str = ""
