@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
+from io import BytesIO
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urljoin
 
@@ -89,12 +90,12 @@ class Client:
         too_large = TooLarge(reply.url, f"the reply is larger than the limit of {size_text(limit)}")
         if (declared_length(reply.headers) or 0) > limit and reply.status != _NOT_MODIFIED:
             raise too_large
-        body = bytearray()
+        body = BytesIO()  # It gives up its bytes without a copy.
         for chunk in self.chunks(reply):
-            body += chunk
-            if len(body) > limit:
+            body.write(chunk)
+            if body.tell() > limit:
                 raise too_large
-        return bytes(body)
+        return body.getvalue()
 
     def chunks(self, reply: "Reply") -> Iterator[bytes]:
         """A reply's body piece by piece, counted as received."""

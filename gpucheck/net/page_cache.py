@@ -28,23 +28,41 @@ class Page(NamedTuple):
     body: bytes
 
 
-def fetch_page(client: Client, url: str, accept: str, limit: int, parse: Callable[[Page], T]) -> T | None:
-    """A parsed page, or None if there is none. What `parse` refuses is not kept."""
+def fetch_page(
+    client: Client,
+    url: str,
+    accept: str,
+    limit: int,
+    parse: Callable[[Page], T],
+    pack: Callable[[Page], Page] = lambda page: page,
+) -> T | None:
+    """A parsed page, or None if there is none. What `parse` or `pack` refuses is not kept.
+
+    `pack` gives the form in which a page is kept and parsed, which has to be the same for each `accept`.
+    """
     url = client.without_login(url)
     key = f"{url}\n{accept}\n{client.logins.header(url)}"
     stored = client.cache.get("pages", key)
     if stored and (client.settings.offline or time.time() < stored.facts["fresh_until"]):
         return _parsed(stored, url, parse)
-    entry, may_store = _fetched(client, url, accept, limit, stored)
+    reply, content = _ask(client, url, accept, limit, stored)
+    freshness = {"fresh_until": time.time() + lifetime(reply.headers)}
+    if stored and reply.status == _NOT_MODIFIED:
+        entry = stored._replace(facts=stored.facts | freshness)
+        to_keep: Entry | None = entry
+    else:
+        sent = _entry(reply, url, content)
+        sent.facts.update(freshness)
+        entry = _packed(sent, url, pack)
+        to_keep = _without_secrets(sent, entry, url, pack) if client.cache.folder else None
     parsed = _parsed(entry, url, parse)
-    entry = _unsigned(entry)
-    if may_store and not _holds_secret(entry, url):
-        client.cache.put("pages", key, entry.facts, entry.body)
+    if to_keep and "no-store" not in reply.headers.get("cache-control", ""):
+        client.cache.put("pages", key, to_keep.facts, to_keep.body)
     return parsed
 
 
-def _fetched(client: Client, url: str, accept: str, limit: int, stored: Entry | None) -> tuple[Entry, bool]:
-    """The page as a cache entry, and whether the server lets it be kept. An unchanged one is not sent again."""
+def _ask(client: Client, url: str, accept: str, limit: int, stored: Entry | None) -> tuple["Reply", bytes]:
+    """The server's reply, with its body. A page that has not changed is not sent again."""
     validators = stored.facts["validators"] if stored else {}
     reply, content = client.request(
         url,
@@ -52,14 +70,9 @@ def _fetched(client: Client, url: str, accept: str, limit: int, stored: Entry | 
         {"Accept": accept} | validators,
         also=(_NOT_MODIFIED, *MISSING_STATUSES),
     )
-    if reply.status != _NOT_MODIFIED:
-        entry = _entry(reply, url, content)
-    elif stored and validators:
-        entry = stored
-    else:
+    if reply.status == _NOT_MODIFIED and not validators:
         raise Unreadable(url, "the server answered 304 to a first request")
-    entry.facts["fresh_until"] = time.time() + lifetime(reply.headers)
-    return entry, "no-store" not in reply.headers.get("cache-control", "")
+    return reply, content
 
 
 def _entry(reply: "Reply", asked: str, content: bytes) -> Entry:
@@ -75,16 +88,30 @@ def _entry(reply: "Reply", asked: str, content: bytes) -> Entry:
     return Entry(facts, b"" if is_missing else content)
 
 
+def _page(entry: Entry, url: str) -> Page:
+    return Page(entry.facts["moved_to"] or url, entry.facts["type"], entry.body)
+
+
 def _parsed(entry: Entry, url: str, parse: Callable[[Page], T]) -> T | None:
-    if entry.facts["missing"]:
+    return None if entry.facts["missing"] else parse(_page(entry, url))
+
+
+def _packed(entry: Entry, url: str, pack: Callable[[Page], Page]) -> Entry:
+    return entry if entry.facts["missing"] else entry._replace(body=pack(_page(entry, url)).body)
+
+
+def _without_secrets(sent: Entry, packed: Entry, url: str, pack: Callable[[Page], Page]) -> Entry | None:
+    """What may be written to disk of a page, if anything."""
+    unsigned = sent._replace(body=without_signatures(sent.body))
+    if _holds_secret(unsigned, url):
         return None
-    return parse(Page(entry.facts["moved_to"] or url, entry.facts["type"], entry.body))
-
-
-def _unsigned(entry: Entry) -> Entry:
-    """Without its signatures a page's links do not work, so it is never fresh, and serves offline runs alone."""
-    body = without_signatures(entry.body)
-    return entry if body == entry.body else Entry(entry.facts | {"fresh_until": 0, "validators": {}}, body)
+    if unsigned.body == sent.body:
+        return packed
+    # Without its signatures a page's links do not work, so it is never fresh, and serves offline runs alone.
+    try:
+        return _packed(unsigned._replace(facts=sent.facts | {"fresh_until": 0, "validators": {}}), url, pack)
+    except Unreadable:
+        return None
 
 
 def _holds_secret(entry: Entry, url: str) -> bool:

@@ -150,7 +150,7 @@ class CandidateSearch:
         except FetchError as error:
             yield self._stand_in(name, FetchFailed.of(error, name))
             return
-        if not project.versions and (excuse := self.excuse_for_lacking(name)):
+        if project.is_empty and (excuse := self.excuse_for_lacking(name)):
             yield self._stand_in(name, excuse)
             return
         seen: set[object] = set()

@@ -3,7 +3,7 @@
 from gpucheck.model.artifact import Artifact, FileName, Kind
 from gpucheck.net.urls import file_name, is_remote
 from gpucheck.pypi.filenames import parse_filename
-from gpucheck.pypi.pages import url_hashes
+from gpucheck.pypi.links import url_hashes
 
 
 def artifact_at(url: str, project: str) -> Artifact | None:

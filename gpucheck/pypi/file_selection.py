@@ -10,6 +10,7 @@ from gpucheck.model.artifact import Artifact, Kind
 from gpucheck.model.machine import Machine
 from gpucheck.model.mismatch import Mismatch
 from gpucheck.model.sources import Sources
+from gpucheck.pypi.filenames import wheel_tags
 from gpucheck.pypi.releases import Project
 from gpucheck.rules.compatibility import wheel
 from gpucheck.rules.compatibility.tags import preferences
@@ -75,8 +76,8 @@ class FileSelector:
     def prefers_newest(self, name: str) -> bool:
         return self._sources.strategy_for(name) != "unsafe-first-match" and not self._sources.lowest.covers(name)
 
-    def _in_order(self, project: Project) -> list[Version]:
-        versions = project.versions[::-1] if self._sources.lowest.covers(project.name) else project.versions
+    def _in_order(self, project: Project) -> Iterable[Version]:
+        versions = project.versions[::-1] if self._sources.lowest.covers(project.name) else project.newest_first()
         if self._sources.strategy_for(project.name) == "unsafe-first-match":
             return sorted(versions, key=lambda version: project.first_listed.get(version, 0))
         return versions
@@ -84,9 +85,13 @@ class FileSelector:
     def _fitting(self, project: Project, version: Version, hashes: frozenset[str]) -> list[Artifact]:
         key = project, version, hashes
         if key not in self._fitting_files:  # Backtracking asks again at every step.
-            allowed = (artifact for artifact in project.files(version) if self.is_allowed(artifact, hashes))
-            self._fitting_files[key] = self.best_first(allowed)
+            files = project.files_among(version, self._name_could_fit)
+            self._fitting_files[key] = self.best_first(file for file in files if self.is_allowed(file, hashes))
         return self._fitting_files[key]
+
+    def _name_could_fit(self, filename: str) -> bool:
+        tags = wheel_tags(filename)
+        return not tags or not self._ranks.keys().isdisjoint(tags)
 
     def best_first(self, files: Iterable[Artifact]) -> list[Artifact]:
         """Return those files of one release that fit the machine, the best first."""

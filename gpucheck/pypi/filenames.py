@@ -20,6 +20,7 @@ _PLATFORM_ENDING = re.compile(
     r"[.-]((?:linux|macosx|darwin|cygwin|mingw|solaris|sunos|aix|(?:free|open|net)bsd)[-_].+|win32|win[-_](?:amd|arm|ia)?64)$",
     re.IGNORECASE,
 )
+_PLAIN_SDIST_ENDING = re.compile(r"-([0-9]+(?:\.[0-9]+)*)\.tar\.gz")
 _EGG = re.compile(r"(.+?)(?:-py(\d\.\d{1,2})(?:-(.+))?)?")
 _BUILD_TAG = re.compile(r"([0-9]{1,18})(.*)")
 
@@ -83,10 +84,26 @@ def _named(text: str, stem: _Stem, project: str | None) -> FileName | None:
     return FileName(text=text, kind=stem.kind, project=name, version=version, python=stem.python, platform=platform)
 
 
-def wheel_version(text: str) -> tuple[str, Version | None]:
-    """Return a wheel's project and version, without the cost of its tags."""
-    name, version, *_ = (*text[:MAX_NAME_LENGTH].split("-", 2), "")
-    return _project(name), parse_version(version.replace("_", "-"))
+def version_text(filename: str, project: str) -> str | None:
+    """Return the version in the name of a project's file, valid or not; None if it is no file of that project.
+
+    It is asked of every file of a page, so the usual names are not parsed in full.
+    """
+    if filename.endswith(".whl"):
+        name, version, *_ = (*filename[:MAX_NAME_LENGTH].split("-", 2), "")
+        return version.replace("_", "-") if _project(name) == project else None
+    plain = _PLAIN_SDIST_ENDING.fullmatch(filename, len(project)) if len(filename) <= MAX_NAME_LENGTH else None
+    if plain and _project(filename[: len(project)]) == project:
+        return plain[1]
+    parsed = parse_filename(filename, project)
+    return str(parsed.version or "") if parsed and parsed.project == project else None
+
+
+def wheel_tags(filename: str) -> frozenset[Tag]:
+    """Return the tags of a wheel with a name of the usual five parts, and none for any other file."""
+    parts = filename.split("-", 2)
+    is_usual = filename.endswith(".whl") and filename.count("-") == 4
+    return _tags(parts[2].removesuffix(".whl")) if is_usual else frozenset()
 
 
 def _wheel(text: str, stem: str) -> FileName | None:

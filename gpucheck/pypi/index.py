@@ -13,6 +13,7 @@ from gpucheck.net.cache import Cache
 from gpucheck.net.client import Client
 from gpucheck.net.urls import shown
 from gpucheck.pypi.listings import Listings
+from gpucheck.pypi.release_list import ReleaseList
 from gpucheck.pypi.releases import Offer, Project
 from gpucheck.pypi.saved import Saved
 from gpucheck.tasks import Memo
@@ -109,7 +110,7 @@ class Indexes:
         sources = self.sources
         before = sources.uploaded_before(name)
         if self.saved:
-            return [Offer(listing, before=before) for listing in self.saved.projects.get(name, [])]
+            return [Offer(ReleaseList.of(one, name), before=before) for one in self.saved.projects.get(name, [])]
         indexes = self._urls(name, only_index)
         for index in indexes:  # First, since a login in an index's address serves a flat page on its host too.
             with suppress(ValueError):
@@ -119,8 +120,8 @@ class Indexes:
             return self._uv.offers(name, indexes, find_links)
         if only_index and only_index in (*sources.flat_indexes, *sources.find_links):
             find_links, indexes = (only_index,), []
-        listings = [*filter(None, map(self._fetched.flat, find_links)), *self._fetched.pooled(name, indexes)]
-        return [Offer(listing, before=before) for listing in listings]
+        pages = [*self._fetched.linked(name, find_links), *self._fetched.pooled(name, indexes)]
+        return [Offer(releases, before=before) for releases in pages]
 
     def _urls(self, name: str, only_index: str | None) -> list[str]:
         sources = self.sources

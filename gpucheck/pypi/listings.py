@@ -1,5 +1,6 @@
 """Fetches what a place lists: a project's page on an index, a flat page of links, or a folder."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from urllib.parse import quote
@@ -15,10 +16,15 @@ from gpucheck.net.client import Client
 from gpucheck.net.files import LocalFile
 from gpucheck.net.page_cache import Page, fetch_page
 from gpucheck.net.urls import file_name, is_remote, origin, shown, to_path, to_url
-from gpucheck.pypi.pages import ACCEPT, MAX_PAGE_BYTES, Link, Listing, parse_page
+from gpucheck.pypi import packed_page
+from gpucheck.pypi.links import Link, Listing
 from gpucheck.pypi.place_problems import PlaceProblems
+from gpucheck.pypi.release_list import ReleaseList
 from gpucheck.tasks import Memo, parallel
 from gpucheck.text import redact
+
+MAX_PAGE_BYTES = 100 * 10**6
+_ACCEPT = "application/vnd.pypi.simple.v1+json, application/vnd.pypi.simple.v1+html;q=0.1, text/html;q=0.01"
 
 
 class Listings:
@@ -28,21 +34,26 @@ class Listings:
         self._client = client
         self._sources = sources
         self.problems = PlaceProblems()
-        self._pages: Memo[Listing | None] = Memo()
+        self._pages: Memo[ReleaseList | None] = Memo()
+        self._flat_pages: Memo[Listing | None] = Memo()
 
-    def pooled(self, name: str, indexes: list[str]) -> list[Listing]:
+    def linked(self, name: str, find_links: Iterable[str]) -> list[ReleaseList]:
+        """Return what each `--find-links` has of a project."""
+        return [ReleaseList.of(listing, name) for listing in map(self.flat, find_links) if listing]
+
+    def pooled(self, name: str, indexes: list[str]) -> list[ReleaseList]:
         """Ask all indexes at once, as pip does."""
 
-        def ask(index: str) -> Listing | FetchError | None:
+        def ask(index: str) -> ReleaseList | FetchError | None:
             try:
                 return self.page(index, name)
             except FetchError as error:
                 return error
 
         answers = dict(zip(indexes, parallel(ask, indexes), strict=True))
-        found = [answer for answer in answers.values() if isinstance(answer, Listing)]
+        found = [answer for answer in answers.values() if isinstance(answer, ReleaseList)]
         failed = {index: answer for index, answer in answers.items() if isinstance(answer, FetchError)}
-        is_listed = any(listing.links for listing in found)
+        is_listed = any(releases.summary.has_files for releases in found)
         has_other_place = len(failed) < len(indexes) or bool(self._sources.find_links)
         for index, error in failed.items():
             # Some indexes say 403 for a project that they lack. That is no proof that none has it.
@@ -60,17 +71,18 @@ class Listings:
             raise error
         self.problems.add(replace(PlaceSkipped.of(error), place=redact(shown(place))), project)
 
-    def page(self, index: str, name: str) -> Listing | None:
+    def page(self, index: str, name: str) -> ReleaseList | None:
         """Return a project's page on an index, or None if the index lacks it."""
         url = f"{index.rstrip('/')}/{quote(name)}/"
 
-        def fetch() -> Listing | None:
+        def fetch() -> ReleaseList | None:
             if url.startswith("file:"):
                 if not to_path(index).is_dir():
                     raise Unreachable(shown(index), "the index folder does not exist")
-                return _local_page(url, name)
+                listing = _local_page(url, name)
+                return ReleaseList.of(listing, name) if listing else None
             try:
-                return self._remote(url, ACCEPT, name)
+                return self._remote_page(url, name)
             except Unreachable as error:
                 if error.status == 403 and _is_pytorch(index):
                     return None
@@ -92,11 +104,12 @@ class Listings:
                 self.problems.add(FindLinksSkipped(place=shown(url), reason=str(error.strerror)))
                 return None
 
-        return self._pages.get(url, fetch)
+        return self._flat_pages.get(url, fetch)
 
     def _remote_flat(self, url: str) -> Listing | None:
+        fetch = partial(fetch_page, self._client, url, "text/html", MAX_PAGE_BYTES, partial(_parsed, project=None))
         try:
-            listing = self._remote(url, "text/html", None)
+            listing = fetch()
         except FetchError as error:
             self._pass_over(url, error)
             return None
@@ -104,20 +117,38 @@ class Listings:
             if self._sources.resolver != "pip":
                 raise Unreachable(url, "HTTP 404 Not Found", 404)
             self.problems.add(FindLinksMissing(place=redact(shown(url))))
-        return listing
-
-    def _remote(self, url: str, accept: str, project: str | None) -> Listing | None:
-        """Fetch a page. It is fetched again when one of its signed links has expired."""
-        fetch = partial(fetch_page, self._client, url, accept, MAX_PAGE_BYTES, partial(parse_page, project=project))
-        listing = fetch()
         self._client.signed_links.note(_signed(listing), lambda: _signed(fetch()))
         return listing
 
+    def _remote_page(self, url: str, name: str) -> ReleaseList | None:
+        """Fetch a project's page. It is fetched again when one of its signed links has expired."""
+        pack = partial(_packed, project=name)
+        fetch = partial(fetch_page, self._client, url, _ACCEPT, MAX_PAGE_BYTES, packed_page.opened, pack)
+        releases = fetch()
+        self._client.signed_links.note(_signed(releases), lambda: _signed(fetch()))
+        return releases
 
-def _signed(listing: Listing | None) -> list[str]:
+
+def _packed(page: Page, project: str) -> Page:
+    from gpucheck.pypi.page_packing import packed  # A warm run needs no parser.
+
+    return packed(page, project)
+
+
+def _parsed(page: Page, project: str | None) -> Listing:
+    from gpucheck.pypi.pages import parse_page
+
+    return parse_page(page, project)
+
+
+def _signed(page: Listing | ReleaseList | None) -> list[str]:
     """Return the addresses that have a query, of those that tell their file by its path."""
-    links = (link for link in listing.links if "?" in link.facts["url"]) if listing else ()
-    return [url for link in links if (url := link.url) and file_name(url) == link.filename]
+    links: Iterable[Link] = ()
+    if isinstance(page, Listing):
+        links = page.links
+    elif page and page.summary.has_queries:
+        links = page.all_links()
+    return [url for link in links if "?" in link.facts["url"] and (url := link.url) and file_name(url) == link.filename]
 
 
 def _is_pytorch(index: str) -> bool:
@@ -131,7 +162,7 @@ def _local_page(url: str, project: str | None) -> Listing | None:
     file = LocalFile(page)
     if file.size > MAX_PAGE_BYTES:
         raise FetchError(file.name, "larger than any index page")
-    return parse_page(Page(page, "text/html", file.read(0, file.size)), project)
+    return _parsed(Page(page, "text/html", file.read(0, file.size)), project)
 
 
 def _folder(url: str) -> Listing:

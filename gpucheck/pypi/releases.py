@@ -1,16 +1,20 @@
 """All files of one project, grouped by release and parsed when a release is first looked at."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
+from functools import cached_property
+from heapq import merge
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from packaging.utils import canonicalize_name, is_normalized_name
 from packaging.version import Version
 
 from gpucheck.model.artifact import Artifact
-from gpucheck.pypi.filenames import parse_filename, wheel_version
-from gpucheck.pypi.pages import Link, Listing
+from gpucheck.pypi.filenames import parse_filename
+from gpucheck.pypi.links import Link, Listing
+from gpucheck.pypi.release_list import ReleaseList
 
 _SIDECAR_KEYS = ("core-metadata", "dist-info-metadata", "data-dist-info-metadata")
 
@@ -18,7 +22,7 @@ _SIDECAR_KEYS = ("core-metadata", "dist-info-metadata", "data-dist-info-metadata
 class Offer(NamedTuple):
     """A page that lists a project's files, and how the installer treats it."""
 
-    listing: Listing
+    releases: ReleaseList
     index_url: str | None = None
     rank: int = 0  # The lowest is preferred. pip's are all equal.
     before: datetime | None = None  # Files uploaded from this moment on are left out.
@@ -43,29 +47,58 @@ class Project:
         self.has_undated = False
         self.undated_indexes: dict[str, None] = {}  # those whose files are left out for lack of an upload time
         self.hiding_index: str | None = None
-        self.first_listed: dict[Version, int] = {}  # at which rank
         self._pools_ranks = pools_ranks
-        self._links: dict[Version, list[tuple[Link, Offer]]] = defaultdict(list)
+        self._pages: list[Offer] = []  # by rank, and without the files that came too late
         self._offers: dict[str | None, Offer] = {}  # by a file's address
+        self._given: dict[Version, list[Artifact]] = {}
+        self._made: dict[tuple[Version, int], Artifact | None] = {}  # by its place among its release's links
         self._files: dict[Version, list[Artifact]] = {}
         for offer in sorted(offers, key=lambda offer: offer.rank):
-            self.status = self.status or offer.listing.status
-            self.described = self.described or offer.listing.described
-            self.hiding_index = offer.index_url if offer.hides_others else self.hiding_index
-            for link in offer.listing.links:
-                self._add(link, offer)
+            self._add(offer)
         for file in files:
             if file.name.version:
-                self._files.setdefault(file.name.version, []).append(file)
+                self._given.setdefault(file.name.version, []).append(file)
                 self.has_platform_wheels |= bool(file.name.tags and file.name.platforms)
-        self.versions = sorted({*self._links, *self._files}, reverse=True)
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._given and not any(offer.releases.summary.versions for offer in self._pages)
+
+    @cached_property
+    def versions(self) -> list[Version]:
+        """All its versions, the newest first."""
+        return list(self.newest_first())
+
+    def newest_first(self) -> Iterator[Version]:
+        """Yield its versions, parsing no more of them than are asked for."""
+        if len(self._pages) == 1 and not self._given:
+            return self._pages[0].releases.newest_first()
+        listed = (offer.releases.newest_first() for offer in self._pages)
+        return (version for version, _ in groupby(merge(*listed, sorted(self._given, reverse=True), reverse=True)))
+
+    @cached_property
+    def first_listed(self) -> dict[Version, int]:
+        """The lowest rank at which each version is listed."""
+        return {version: offer.rank for offer in reversed(self._pages) for version in offer.releases.newest_first()}
 
     def files(self, version: Version) -> list[Artifact]:
         if version not in self._files:
-            links = self._links.get(version, ())
-            self._offers |= {link.url: offer for link, offer in reversed(links)}
-            self._files[version] = list(filter(None, (self._artifact(link) for link, _ in links)))
+            self._files[version] = self.files_among(version, lambda filename: True)
         return self._files[version]
+
+    def files_among(self, version: Version, is_wanted: Callable[[str], bool]) -> list[Artifact]:
+        """Return the files of a release whose names pass a test. A release can have a hundred, of which two fit."""
+        if version in self._given:
+            return [file for file in self._given[version] if is_wanted(file.name.text)]
+        found = []
+        for place, (link, offer) in enumerate(self._links(version)):
+            if is_wanted(link.filename):
+                if (version, place) not in self._made:  # Artifacts compare by identity, so threads must agree on one.
+                    self._made.setdefault((version, place), self._artifact(link))
+                if artifact := self._made[version, place]:
+                    self._offers.setdefault(artifact.url, offer)
+                    found.append(artifact)
+        return found
 
     def rank_of(self, artifact: Artifact) -> int:
         """Return the rank of the index that lists one of `files`. uv prefers a lower rank to a better tag."""
@@ -77,24 +110,33 @@ class Project:
         offer = self._offers.get(artifact.url)
         return offer.index_url if offer else None
 
-    def _add(self, link: Link, offer: Offer) -> None:
-        """File a link under its version. A page can have tens of thousands, so a wheel's tags are not parsed yet."""
-        if link.filename.endswith(".whl"):
-            owner, version = wheel_version(link.filename)
-            self.has_platform_wheels |= owner == self.name and not link.filename.endswith("-any.whl")
-        elif parsed := parse_filename(link.filename, self.name):
-            owner, version = parsed.project, parsed.version
-        else:
-            return
-        if owner != self.name:
-            return
-        if version is None:
-            self.has_invalid_versions = True
-        elif offer.before and not self._is_in_time(link, offer, offer.before):
-            self.before = offer.before
-            self.too_new.add(version)
-        elif self.first_listed.setdefault(version, offer.rank) == offer.rank or self._pools_ranks:
-            self._links[version].append((link, offer))
+    def _links(self, version: Version) -> list[tuple[Link, Offer]]:
+        links = [(link, offer) for offer in self._pages for link in offer.releases.links(version)]
+        return [(link, offer) for link, offer in links if self._pools_ranks or offer.rank == links[0][1].rank]
+
+    def _add(self, offer: Offer) -> None:
+        summary = offer.releases.summary
+        self.status = self.status or summary.status
+        self.described = self.described or summary.described
+        self.has_invalid_versions |= summary.has_invalid_versions
+        self.has_platform_wheels |= summary.has_platform_wheels
+        self.hiding_index = offer.index_url if offer.hides_others else self.hiding_index
+        self._pages.append(offer._replace(releases=self._in_time(offer, offer.before)) if offer.before else offer)
+
+    def _in_time(self, offer: Offer, limit: datetime) -> ReleaseList:
+        """Return a page's releases without the files that were uploaded from `limit` on."""
+        releases, kept = offer.releases, []
+        for place, version in enumerate(releases.newest_first()):
+            in_time = [self._is_in_time(link, offer, limit) for link in releases.links_at(place)]
+            if any(in_time):
+                kept.append(place)
+            if not all(in_time):
+                self.before = limit
+                self.too_new.add(version)
+        return ReleaseList(
+            releases.summary._replace(versions=[releases.summary.versions[place] for place in kept]),
+            lambda place: [link for link in releases.links_at(kept[place]) if self._is_in_time(link, offer, limit)],
+        )
 
     def _is_in_time(self, link: Link, offer: Offer, limit: datetime) -> bool:
         if uploaded := link.uploaded:

@@ -9,8 +9,7 @@ from typing import Any
 
 from gpucheck.errors import InputError
 from gpucheck.parsing import parse_json, read_text
-from gpucheck.pypi import pages
-from gpucheck.pypi.pages import Listing
+from gpucheck.pypi.links import Listing
 from gpucheck.pypi.releases import by_project
 
 # A saved page has lost its address. Its relative links lead nowhere, and above all not to local files.
@@ -40,7 +39,7 @@ def load(paths: Iterable[str]) -> Saved:
             saved.repodata.append((path, document))
             continue
         try:
-            listing = pages.from_json(document, NOWHERE) if document else pages.from_html(text, NOWHERE, None)
+            listing = _listing(document, text)
         except ValueError as error:
             raise InputError(f"{path}: not saved index metadata: {error}") from None
         projects = by_project(listing)
@@ -49,6 +48,12 @@ def load(paths: Iterable[str]) -> Saved:
         for name, own in projects.items():
             saved.projects.setdefault(name, []).append(own)
     return saved
+
+
+def _listing(document: dict[str, Any] | None, text: str) -> Listing:
+    from gpucheck.pypi import html_pages, pages
+
+    return pages.from_json(document, NOWHERE) if document else html_pages.from_html(text, NOWHERE, None)
 
 
 def is_metadata(text: str) -> bool:

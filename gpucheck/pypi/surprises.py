@@ -77,7 +77,7 @@ def _limits_on(name: str, search: CandidateSearch, packages: Iterable[Package]) 
 
 def _newer_release(project: Project, chosen: Version, limits: Sequence[ResolverRequirement]) -> Version | None:
     """Return the newest final release past `chosen` that is not yanked and that all limits admit."""
-    for version in project.versions:
+    for version in project.newest_first():
         if version.base_version == chosen.base_version or version < chosen:
             break
         is_admitted = not version.is_prerelease and all(limit.admits(version) for limit in limits)

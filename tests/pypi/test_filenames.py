@@ -7,7 +7,7 @@ from packaging.utils import canonicalize_name, parse_sdist_filename, parse_wheel
 from packaging.version import Version
 
 from gpucheck.model.artifact import Kind
-from gpucheck.pypi.filenames import parse_filename, wheel_version
+from gpucheck.pypi.filenames import parse_filename, parse_version, version_text
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_a_standard_wheel_is_read_as_packaging_reads_it(project, version, build,
     text = f"{project}-{version}{build}-{wheel_tags}.whl"
     name = parse_filename(text)
     assert (name.project, name.version, name.build, name.tags) == parse_wheel_filename(text)
-    assert (name.kind, wheel_version(text)) == (Kind.WHEEL, (name.project, name.version))
+    assert (name.kind, parse_version(version_text(text, name.project))) == (Kind.WHEEL, name.version)
 
 
 @given(PROJECTS, VERSIONS, st.sampled_from([".tar.gz", ".zip"]))

@@ -1,0 +1,60 @@
+"""A project's page as a run and the cache hold it: a summary, then its releases in compressed blocks.
+
+Real pages have up to 15,000 files and 10 MB. As records they would take four times that, and packed they take a fifth.
+"""
+
+import json
+from bisect import bisect_right
+from functools import lru_cache
+from typing import NamedTuple
+
+import zstandard
+
+from gpucheck.errors import Unreadable
+from gpucheck.net.page_cache import Page
+from gpucheck.net.urls import shown
+from gpucheck.pypi.links import Link
+from gpucheck.pypi.release_list import ReleaseList, Summary
+
+BETWEEN_RELEASES = b"\0"  # In a block, each release is a JSON list of its files.
+
+
+class Layout(NamedTuple):
+    """How the blocks are to be read."""
+
+    firsts: list[int]  # for each block, the place of its first release
+    starts: list[int]  # the offset of each block, and of the end
+    base_href: str | None  # for HTML, whose files are the attributes of anchors; None for JSON
+
+
+def as_bytes(summary: Summary, layout: Layout, blocks: list[bytes]) -> bytes:
+    return b"".join([json.dumps([summary, layout]).encode(), b"\n", *blocks])
+
+
+def opened(page: Page) -> ReleaseList:
+    """Return the releases of a page that `page_packing` has packed."""
+    head_end = page.body.index(b"\n")
+    summary_fields, layout_fields = json.loads(page.body[:head_end])
+    layout, blocks = Layout(*layout_fields), memoryview(page.body)[head_end + 1 :]
+
+    @lru_cache(maxsize=1)
+    def block(number: int) -> list[bytes]:
+        return zstandard.decompress(blocks[layout.starts[number] : layout.starts[number + 1]]).split(BETWEEN_RELEASES)
+
+    def links_at(place: int) -> list[Link]:
+        number = bisect_right(layout.firsts, place) - 1
+        return _links(block(number)[place - layout.firsts[number]], page.url, layout.base_href)
+
+    return ReleaseList(Summary(*summary_fields), links_at)
+
+
+def _links(release: bytes, url: str, base_href: str | None) -> list[Link]:
+    try:
+        files = json.loads(release)
+    except (ValueError, RecursionError):  # Packing only skims a file's values, so it lets an endless number by.
+        raise Unreadable(shown(url), "not an index page: invalid JSON") from None
+    if base_href is None:
+        return [Link(file["filename"], file, url) for file in files]
+    from gpucheck.pypi import html_pages
+
+    return html_pages.links_of(files, html_pages.base_of(url, base_href))

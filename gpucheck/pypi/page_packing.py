@@ -1,0 +1,100 @@
+"""Packs a project's page as it arrives, reading no more of a file's entry than its name and address."""
+
+import json
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from typing import Any, NamedTuple
+
+import msgspec
+import zstandard
+
+from gpucheck.net.page_cache import Page
+from gpucheck.pypi import html_pages, packed_page, pages
+from gpucheck.pypi.links import Listing
+from gpucheck.pypi.release_list import by_release
+
+_BLOCK_BYTES = 1 << 16  # Larger ones pack no better, and a warm run unpacks one for each project.
+
+
+class _File(msgspec.Struct, gc=False):
+    filename: str
+    url: str
+
+
+class _Named(msgspec.Struct):
+    """The Simple API's JSON, without most of what it says of each file."""
+
+    files: list[_File]
+    meta: Any = None
+    status: Any = msgspec.field(default=None, name="project-status")
+
+
+class _Verbatim(msgspec.Struct):
+    files: list[msgspec.Raw]
+
+
+class _Skimmed(NamedTuple):
+    """A page's files, each with its entry as JSON."""
+
+    filenames: list[str]
+    urls: list[str]
+    entries: Sequence[bytes | msgspec.Raw]
+    listing: Listing  # for what the page says besides its files
+    base_href: str | None = None
+
+
+def packed(page: Page, project: str) -> Page:
+    """Return the page in the form of `packed_page`. Raises Unreadable."""
+    with pages.reading(page):
+        skimmed = (_simple_json(page) or _any_json(page)) if pages.is_json(page) else _html(page, project)
+    summary, members = by_release(skimmed.filenames, project)
+    summary = summary._replace(
+        has_queries=any("?" in url for url in skimmed.urls),
+        status=skimmed.listing.status,
+        described=skimmed.listing.described,
+    )
+    compressor = zstandard.ZstdCompressor(level=1)
+    firsts, blocks = [], []
+    for first, releases in _in_blocks(skimmed.entries, members):
+        firsts.append(first)
+        blocks.append(compressor.compress(packed_page.BETWEEN_RELEASES.join(releases)))
+    layout = packed_page.Layout(firsts, [0, *accumulate(map(len, blocks))], skimmed.base_href)
+    return page._replace(body=packed_page.as_bytes(summary, layout, blocks))
+
+
+def _in_blocks(entries: Sequence[bytes | msgspec.Raw], members: list[list[int]]) -> Iterator[tuple[int, list[bytes]]]:
+    """Yield the releases of each block as JSON lists, with the place of its first."""
+    first, releases, size = 0, [], 0
+    for count, places in enumerate(members, 1):
+        releases.append(b"[%b]" % b",".join([entries[place] for place in places]))
+        size += len(releases[-1])
+        if size >= _BLOCK_BYTES or count == len(members):
+            yield first, releases
+            first, releases, size = count, [], 0
+
+
+def _simple_json(page: Page) -> _Skimmed | None:
+    """Skim a sound page of the Simple API, several times faster than `json` parses it. None for any other."""
+    try:
+        if not page.body.isascii():
+            page.body.decode()  # msgspec does not check the strings that it skips.
+        named = msgspec.json.decode(page.body, type=_Named)
+        entries = msgspec.json.decode(page.body, type=_Verbatim).files
+    except (msgspec.DecodeError, UnicodeError):
+        return None
+    listing = pages.from_json({"files": [], "meta": named.meta, "project-status": named.status}, page.url)
+    return _Skimmed([file.filename for file in named.files], [file.url for file in named.files], entries, listing)
+
+
+def _any_json(page: Page) -> _Skimmed:
+    listing = pages.from_json(json.loads(page.body), page.url)
+    entries = [json.dumps(link.facts).encode() for link in listing.links]
+    urls = [link.facts["url"] for link in listing.links]
+    return _Skimmed([link.filename for link in listing.links], urls, entries, listing)
+
+
+def _html(page: Page, project: str) -> _Skimmed:
+    found = html_pages.anchors(pages.html_text(page), project)
+    html_pages.base_of(page.url, found.base_href)  # A malformed one makes the page unreadable.
+    entries = list(map(msgspec.json.Encoder().encode, found.texts))
+    return _Skimmed(found.filenames, found.hrefs, entries, Listing([], found.status), found.base_href)
