@@ -1,6 +1,6 @@
 """Finds the true causes of a failed resolution, and waives them so that the rest can be resolved."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
@@ -20,10 +20,11 @@ from gpucheck.pypi.candidate import Candidate
 from gpucheck.pypi.candidate_reader import unread
 from gpucheck.pypi.candidate_search import CandidateSearch
 from gpucheck.pypi.no_match import why_no_candidate
-from gpucheck.pypi.provider import Asked, FirstConflicts, Waived
+from gpucheck.pypi.provider import Asked, Waived
 from gpucheck.pypi.resolver_requirement import ResolverRequirement
 
 _MAX_RELEASES = 100  # of one project, in the search for dead ends
+FirstConflicts = Mapping[str, Sequence[Asked]]  # by the name that each was over
 
 
 class Diagnosis:
@@ -135,7 +136,7 @@ class Diagnosis:
     def _waive_conflict(self, causes: Sequence[Asked], conflicts: FirstConflicts) -> None:
         """Record the requirements on one name that cannot all be met, and keep only the user's own."""
         name = causes[0].requirement.name
-        first = [asked for asked in conflicts.by_name.get(name, causes) if asked.requirement.name == name]
+        first = [asked for asked in conflicts.get(name, causes) if asked.requirement.name == name]
         involved = [asked for asked in (first if len(first) > 1 else causes) if not asked.requirement.exactly]
         if hopeless := [asked.requirement for asked in involved if not self._search.best_match(asked.requirement)]:
             for requirement in hopeless:

@@ -1,21 +1,20 @@
-"""What resolvelib asks of gpucheck. The order of its choices is pip's, so that both arrive at the same install."""
+"""What pip's resolver goes by: the candidates of a package, their dependencies, and which package comes next."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import tee
-from typing import Any, NamedTuple
-
-from resolvelib import AbstractProvider, BaseReporter
-from resolvelib.resolvers import Criterion, ResolutionTooDeep
-from resolvelib.structs import RequirementInformation
+from typing import NamedTuple
 
 from gpucheck.pypi.candidate import Candidate
 from gpucheck.pypi.candidate_search import CandidateSearch
 from gpucheck.pypi.prefetch import Prefetcher
 from gpucheck.pypi.resolver_requirement import ResolverRequirement
 
-_PROMOTE_AFTER = 5  # conflicts
+Priority = tuple[bool, bool, bool, bool, int, bool, str]
+
+
+class TooDeep(Exception):
+    """The search has passed its bound on rounds or on files."""
 
 
 class Key(NamedTuple):
@@ -32,8 +31,34 @@ class Pick(NamedTuple):
     name: str
     extras: frozenset[str]
 
+    @property
+    def key(self) -> Key:
+        return Key(self.name, self.extras)
 
-Asked = RequirementInformation[ResolverRequirement, Pick]  # a requirement, with the pick that has it
+
+class Asked(NamedTuple):
+    """A requirement, with the pick that has it. The user's own have none."""
+
+    requirement: ResolverRequirement
+    parent: Pick | None
+
+
+def key_of(part: ResolverRequirement | Pick) -> Key:
+    return Key(part.name, part.extras)
+
+
+def priority(key: Key, requirements: Sequence[ResolverRequirement], root_place: int, *, is_promoted: bool) -> Priority:
+    """Return pip's measure of which package to decide next; the lowest goes first."""
+    extras = f"[{','.join(sorted(key.extras))}]" if key.extras else ""
+    return (
+        not is_promoted,
+        not any(requirement.url or requirement.exactly for requirement in requirements),
+        not any(requirement.is_pinned for requirement in requirements),
+        not any(requirement.has_upper_bound for requirement in requirements),
+        root_place,
+        not any(requirement.specifier for requirement in requirements),
+        key.name + extras,
+    )
 
 
 def split(requirement: ResolverRequirement) -> list[ResolverRequirement]:
@@ -62,8 +87,8 @@ class Waived:
         return is_set_aside or (requirement.name, requirement.specifier, requirement.url) in self._single
 
 
-class Provider(AbstractProvider[ResolverRequirement, Pick, Key]):
-    """Gives resolvelib candidates, their dependencies, and pip's preferences."""
+class Provider:
+    """The candidates and dependencies of one search."""
 
     def __init__(self, search: CandidateSearch, prefetcher: Prefetcher, waived: Waived, max_files: int) -> None:
         self._search = search
@@ -71,68 +96,25 @@ class Provider(AbstractProvider[ResolverRequirement, Pick, Key]):
         self._waived = waived
         self._max_files = max_files
         numbered = reversed(list(enumerate(search.requirements.roots)))
-        self._root_order = {self.identify(split(requirement)[0]): index for index, requirement in numbered}
-        self._conflicts: Counter[Key] = Counter()
-        self._accepted: dict[tuple[int, Candidate], tuple[ResolverRequirement, bool]] = {}
+        self._root_places = {key_of(split(requirement)[0]): index for index, requirement in numbered}
         self._listed: dict[tuple[ResolverRequirement, ...], Iterator[Candidate]] = {}
         self._dependencies: dict[Pick, list[ResolverRequirement]] = {}
 
-    def identify(self, requirement_or_candidate: ResolverRequirement | Pick) -> Key:
-        return Key(requirement_or_candidate.name, requirement_or_candidate.extras)
+    def root_place(self, key: Key) -> int:
+        """Return where the user has named a package, or a place after all those."""
+        return self._root_places.get(key, len(self._search.requirements.roots))
 
-    def narrow_requirement_selection(
-        self,
-        identifiers: Iterable[Key],
-        resolutions: Mapping[Key, Pick],
-        candidates: Mapping[Key, Iterator[Pick]],
-        information: Mapping[Key, Iterator[Asked]],
-        backtrack_causes: Sequence[Asked],
-    ) -> Iterable[Key]:
-        """Return the packages to decide first: those of the last conflict, else those that often conflict."""
-        keys = list(identifiers)
-        involved = [self.identify(part) for cause in backtrack_causes for part in cause if part]
-        self._conflicts.update(key for key in involved if key not in resolutions)
-        promoted = (key for key in keys if self._conflicts[key] >= _PROMOTE_AFTER)
-        return [key for key in keys if key in involved] or list(promoted) or keys
-
-    def get_preference(
-        self,
-        identifier: Key,
-        resolutions: Mapping[Key, Pick],
-        candidates: Mapping[Key, Iterator[Pick]],
-        information: Mapping[Key, Iterator[Asked]],
-        backtrack_causes: Sequence[Asked],
-    ) -> Any:
-        """Return pip's key for which package to decide next; the lowest goes first."""
-        requirements = [asked.requirement for asked in information[identifier]]
-        extras = f"[{','.join(sorted(identifier.extras))}]" if identifier.extras else ""
-        return (
-            self._conflicts[identifier] < _PROMOTE_AFTER,
-            not any(requirement.url or requirement.exactly for requirement in requirements),
-            not any(requirement.is_pinned for requirement in requirements),
-            not any(requirement.has_upper_bound for requirement in requirements),
-            self._root_order.get(identifier, len(self._search.requirements.roots)),
-            not any(requirement.specifier for requirement in requirements),
-            identifier.name + extras,
-        )
-
-    def find_matches(
-        self,
-        identifier: Key,
-        requirements: Mapping[Key, Iterator[ResolverRequirement]],
-        incompatibilities: Mapping[Key, Iterator[Pick]],
+    def picks(
+        self, key: Key, requirements: tuple[ResolverRequirement, ...], refused: Collection[Candidate]
     ) -> Callable[[], Iterator[Pick]]:
-        asked = list(requirements[identifier])
-        if identifier.extras and (base := Key(identifier.name, frozenset())) in requirements:
-            asked += requirements[base]
-        refused = {pick.candidate for pick in incompatibilities[identifier]}
+        """Return a function that yields the picks which meet the requirements, the best first. It raises TooDeep."""
 
         def picks() -> Iterator[Pick]:
-            for candidate in self._matches(tuple(asked) or (ResolverRequirement(name=identifier.name),)):
+            for candidate in self._matches(requirements or (ResolverRequirement(name=key.name),)):
                 if self._search.files_read > self._max_files:
-                    raise ResolutionTooDeep(self._max_files)
+                    raise TooDeep
                 if candidate not in refused:
-                    yield Pick(candidate, *identifier)
+                    yield Pick(candidate, *key)
 
         return picks
 
@@ -141,29 +123,11 @@ class Provider(AbstractProvider[ResolverRequirement, Pick, Key]):
         self._listed[asked], matches = tee(self._listed.get(asked) or self._search.matches(asked))
         return matches
 
-    def is_satisfied_by(self, requirement: ResolverRequirement, candidate: Pick) -> bool:
-        # resolvelib asks this of every pin in every round, so the answer is kept.
-        key = (id(requirement), candidate.candidate)
-        if key not in self._accepted:
-            self._accepted[key] = requirement, requirement.accepts(candidate.candidate)  # Held, so its id is its own.
-        return self._accepted[key][1]
-
-    def get_dependencies(self, candidate: Pick) -> list[ResolverRequirement]:
-        if candidate not in self._dependencies:
-            declared = self._search.requirements.dependencies(candidate.candidate, candidate.extras)
+    def dependencies(self, pick: Pick) -> list[ResolverRequirement]:
+        if pick not in self._dependencies:
+            declared = self._search.requirements.dependencies(pick.candidate, pick.extras)
             needed = [requirement for requirement in declared if requirement not in self._waived]
             self._prefetcher.anticipate(needed)
-            itself = [ResolverRequirement(name=candidate.name, exactly=candidate.candidate)] if candidate.extras else []
-            self._dependencies[candidate] = itself + [part for requirement in needed for part in split(requirement)]
-        return self._dependencies[candidate]
-
-
-class FirstConflicts(BaseReporter[ResolverRequirement, Pick, Key]):
-    """Records the first conflict over each name. The last is among the oldest releases, which no user knows."""
-
-    def __init__(self) -> None:
-        self.by_name: dict[str, list[Asked]] = {}
-
-    def rejecting_candidate(self, criterion: Criterion[ResolverRequirement, Pick], candidate: Pick) -> None:
-        asked = list(criterion.information)
-        self.by_name.setdefault(asked[0].requirement.name, asked)
+            itself = [ResolverRequirement(name=pick.name, exactly=pick.candidate)] if pick.extras else []
+            self._dependencies[pick] = itself + [part for requirement in needed for part in split(requirement)]
+        return self._dependencies[pick]

@@ -5,16 +5,14 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from resolvelib import Resolver
-from resolvelib.resolvers import ResolutionImpossible, ResolutionTooDeep
-
 from gpucheck.model.package import Install, Package
 from gpucheck.model.problems.base import Problem
 from gpucheck.pypi import surprises
+from gpucheck.pypi.backtracking import Backtracking, Impossible
 from gpucheck.pypi.candidate_search import CandidateSearch
 from gpucheck.pypi.file_selection import is_pinned
 from gpucheck.pypi.prefetch import Prefetcher
-from gpucheck.pypi.provider import FirstConflicts, Pick, Provider, Waived, split
+from gpucheck.pypi.provider import Pick, Provider, TooDeep, Waived, split
 from gpucheck.pypi.resolver_requirement import ResolverRequirement
 
 if TYPE_CHECKING:
@@ -72,31 +70,22 @@ class Resolution:
         """Resolve again after each failure, without its causes."""
         for _ in range(_MAX_FAILURES):
             roots = [root for root in self._requirements.roots if root not in self._waived]
-            conflicts = FirstConflicts()
+            search = Backtracking(Provider(self._search, self._prefetcher, self._waived, MAX_FILES + 2 * len(roots)))
             try:
-                return self._as_listed(roots) or self._resolved(roots, conflicts)
-            except ResolutionImpossible as failure:
-                may_retry = self._diagnosis.after_impossible(roots, list(failure.causes), conflicts)
-            except ResolutionTooDeep:
+                return self._as_listed(roots) or _resolved(roots, search)
+            except Impossible as failure:
+                may_retry = self._diagnosis.after_impossible(roots, failure.causes, search.first_conflicts)
+            except TooDeep:
                 may_retry = self._diagnosis.after_too_deep(roots)
             self._has_failed = True
             if not may_retry:
                 break
         return {}
 
-    def _resolved(self, roots: Sequence[ResolverRequirement], conflicts: FirstConflicts) -> Chosen:
-        provider = Provider(self._search, self._prefetcher, self._waived, MAX_FILES + 2 * len(roots))
-        requirements = sorted((part for root in roots for part in split(root)), key=lambda part: bool(part.extras))
-        result = Resolver(provider, conflicts).resolve(requirements, max_rounds=MAX_ROUNDS + 3 * len(roots))
-        chosen: Chosen = {}
-        for pick in result.mapping.values():
-            chosen[pick.name] = pick._replace(extras=pick.extras | chosen.get(pick.name, pick).extras)
-        return chosen
-
     def _as_listed(self, roots: Sequence[ResolverRequirement]) -> Chosen | None:
         """Take the first match of each requirement, where those already are the whole install and agree.
 
-        That is the usual case for a file of pins, and the resolver is quadratic in its length.
+        That is the usual case for a file of pins, whose order the install then keeps.
         """
         if len(roots) < _LONG_FILE and not all(is_pinned(root.specifier) for root in roots):
             return None
@@ -131,3 +120,11 @@ class Resolution:
     def _marked_if_requested(self, name: str, package: Package) -> Package:
         roots = self._requirements.roots_named(name)
         return replace(package, requested=True, location=roots[0].location) if roots else package
+
+
+def _resolved(roots: Sequence[ResolverRequirement], search: Backtracking) -> Chosen:
+    requirements = sorted((part for root in roots for part in split(root)), key=lambda part: bool(part.extras))
+    chosen: Chosen = {}
+    for pick in search.resolve(requirements, max_rounds=MAX_ROUNDS + 3 * len(roots)):
+        chosen[pick.name] = pick._replace(extras=pick.extras | chosen.get(pick.name, pick).extras)
+    return chosen
