@@ -65,9 +65,9 @@ def test_each_recipe_runs_as_written(server, write, monkeypatch, major, exit):
     recipes = [
         *(step["run"] for step in workflow["jobs"]["gpucheck"]["steps"][2:]),
         re.search(r"RUN /opt/gpucheck/bin/(gpucheck .*)", blocks("docs/ci.md", "dockerfile")[0])[1],
-        blocks("docs/ci.md", "sh")[0],
+        *blocks("docs/ci.md", "sh"),
         " ".join([hook["entry"], *hooks["repos"][0]["hooks"][0]["args"], "requirements.txt"]),
     ]
     define = f'gpucheck() {{ "{sys.executable}" -m gpucheck "$@"; }}\n'
-    assert [subprocess.run(["sh", "-ec", define + recipe]).returncode for recipe in recipes] == [exit] * 5
+    assert [subprocess.run(["sh", "-ec", define + recipe]).returncode for recipe in recipes] == [exit] * 6
     assert Path("summary.md").read_text(encoding="utf-8").startswith("## gpucheck")
