@@ -32,9 +32,6 @@ def with_loading(
     if inspector.depth != "never":
         packages = with_suppliers(packages, names, inspector)
     simulation = Simulation(Layout(packages, removed, place, machine, files.system_library), read_startup)
-    return [
-        replace(package, loading=simulation.loading(package, roles_by_alternative(package.contents)))
-        if package.name in names
-        else package
-        for package in packages
-    ]
+    judged = [(package, roles_by_alternative(package.contents)) for package in packages if package.name in names]
+    loadings = iter(simulation.loadings(judged))
+    return [replace(package, loading=next(loadings)) if package.name in names else package for package in packages]

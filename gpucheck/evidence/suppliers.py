@@ -8,10 +8,11 @@ from functools import partial
 from gpucheck.data import libraries
 from gpucheck.evidence.inspection import Inspector
 from gpucheck.evidence.reading_policy import is_platform_zip
+from gpucheck.graph import merged
 from gpucheck.loader.simulate import imports_torch
 from gpucheck.model.binary import Library
 from gpucheck.model.need import SharedLibrary, of_kind
-from gpucheck.model.package import Package, by_name, reachable
+from gpucheck.model.package import Package, by_name, dependency_graph
 from gpucheck.model.suppliers import as_pin, supplies
 from gpucheck.tasks import parallel
 from gpucheck.values import Soname
@@ -70,7 +71,8 @@ def _possible_suppliers(seekers: Collection[str], names: Collection[str], instal
         found |= {name for name, package in install.items() if package.is_runtime and name.startswith(("nvidia", "cu"))}
     if any(not libraries.belongs(name, "cuda", "rocm", "torch") or not libraries.supplier(name) for name in names):
         found |= {name for name, package in install.items() if package.requested}
-        found = found.union(*(reachable(seeker, install) for seeker in seekers))
+        graph = dependency_graph(install)
+        found.update(merged(graph.below(seeker) - graph.subset([seeker]) for seeker in seekers))
     return found
 
 

@@ -123,8 +123,8 @@ def _recorded_versions(cpu: str) -> list[str]:
 def _symbols_of_failing_parts(package: Package) -> list[list[Symbol]]:
     """What each library at fault takes from torch. One has to load, where a wheel holds one for each FFmpeg."""
     libraries = package.contents.libraries if package.contents else ()
-    parts = package.loading.parts if package.loading else ()
-    failing = {symbol.needed_by for part in parts for symbol in part.undefined if symbol.is_torchs}
+    undefined = package.loading.undefined if package.loading else ()
+    failing = {symbol.needed_by for symbol in undefined if symbol.is_torchs}
     own = [library.exports for library in libraries]
     imports = (library.imports or () for library in libraries if library.path in failing)
     return [undefined_among([one for one in symbols if is_torch_symbol(one.name)], own) for symbols in imports]

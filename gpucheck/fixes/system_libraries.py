@@ -14,7 +14,7 @@ from gpucheck.model.finding import Code
 from gpucheck.model.loading import Absent
 from gpucheck.model.plan import Plan
 from gpucheck.model.report import Fix, Result
-from gpucheck.rules.part_outcomes import outcomes
+from gpucheck.rules.part_outcomes import not_found, outcomes
 from gpucheck.rules.run import best_build
 from gpucheck.text import listed
 
@@ -86,5 +86,4 @@ def absent_libraries(result: Result) -> list[Absent]:
     faults = (f for f in result.findings if f.needs_attention and isinstance(f.cause, MissingLibraries))
     packages = (result.install[name] for fault in faults for name in fault.packages if name in result.install)
     builds = (best_build(package, result.install, result.machine)[0] for package in packages)
-    required = (outcome for build in builds for outcome in outcomes(build) if outcome.is_required)
-    return [one for outcome in required for one in (*outcome.missing, *outcome.doubtful)]
+    return not_found(outcome for build in builds for outcome in outcomes(build) if outcome.is_required)

@@ -11,7 +11,7 @@ from functools import cache
 from gpucheck.model.binary import Library
 from gpucheck.model.loading import Holder
 from gpucheck.model.machine import Machine, Place
-from gpucheck.model.package import Package, by_name
+from gpucheck.model.package import Package, by_name, dependency_graph
 
 _UNDER_PREFIX = re.compile(r"[^/]+\.data/data/")
 
@@ -46,6 +46,7 @@ class Layout:
     ) -> None:
         """`removed` are the installed packages that the install replaces, whose files are still on the disk."""
         self.packages = by_name(packages)
+        self.dependencies = dependency_graph(self.packages)
         self.is_conda = any(package.ecosystem == "conda" for package in packages)
         self.place = place
         self.machine = machine

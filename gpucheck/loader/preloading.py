@@ -3,6 +3,7 @@
 from packaging.specifiers import SpecifierSet
 
 from gpucheck.data import libraries
+from gpucheck.graph import merged
 from gpucheck.loader.layout import Layout, Located
 from gpucheck.loader.startup import Startup
 from gpucheck.model.need import Runtime, backend
@@ -44,34 +45,38 @@ class TorchPreloads:
         return is_same_cuda and libraries.belongs(name, "torch_preloads")
 
 
-def may_preload(package: Package, startup: Startup, stranded: Located, layout: Layout) -> bool:
-    """Whether a package's Python code shows any sign of bringing in a library that is off the loader's paths."""
-    holder = stranded.package
-    if holder is None or startup.imports & _importers_of(holder, stranded, package, layout):
-        return True
-    if _only_holds_libraries(package, startup) and package.depends_on(holder.name):
-        return True  # Another package loads them, and sees to the order.
-    stem = Soname.parse(stranded.library.basename).stem.removeprefix("lib")
-    signs = {stem, *_WAYS_TO_LIST_A_FOLDER, "ld_library_path"}
-    if holder.name != package.name:
-        signs.add(stranded.library.path.partition("/")[0].lower())
-    return any(sign in startup.loader_code for sign in signs)
+class OwnPreloads:
+    """What a package's Python code may bring in, of the libraries that are off the loader's paths."""
 
+    def __init__(self, package: Package, startup: Startup, layout: Layout) -> None:
+        self._package = package
+        self._loader_code = startup.loader_code
+        self._imports = startup.imports - {"torch"}  # What torch brings in is known.
+        found = package.contents.libraries if package.contents else ()
+        self._only_holds_libraries = not startup.loader_code and not any(library.is_module for library in found)
+        required = (layout.packages[name] for name in reachable(package.name, layout.packages) & layout.packages.keys())
+        imported = (one.name for one in required if not self._imports.isdisjoint(_top_level_modules(one)))
+        self._loaded_by_imports = set(merged(map(layout.dependencies.below, imported)))
 
-def _only_holds_libraries(package: Package, startup: Startup) -> bool:
-    found = package.contents.libraries if package.contents else ()
-    return not startup.loader_code and not any(library.is_module for library in found)
+    def may_include(self, stranded: Located) -> bool:
+        """Whether the code shows any sign of bringing in this library."""
+        holder = stranded.package
+        if holder is None or self._imports_a_user_of(holder, stranded):
+            return True
+        if self._only_holds_libraries and self._package.depends_on(holder.name):
+            return True  # Another package loads them, and sees to the order.
+        stem = Soname.parse(stranded.library.basename).stem.removeprefix("lib")
+        signs = {stem, *_WAYS_TO_LIST_A_FOLDER, "ld_library_path"}
+        if holder.name != self._package.name:
+            signs.add(stranded.library.path.partition("/")[0].lower())
+        return any(sign in self._loader_code for sign in signs)
 
-
-def _importers_of(holder: Package, stranded: Located, package: Package, layout: Layout) -> set[str]:
-    """The top-level modules whose import may load a library: its holder's, and those of packages that use that."""
-    names = set(_FINDERS_OF_NVIDIA_WHEELS) if holder.is_runtime else set()
-    if holder.name != package.name:
-        names.add(stranded.library.path.partition("/")[0].partition(".")[0])
-    for name in reachable(package.name, layout.packages) & layout.packages.keys():
-        if name == holder.name or holder.name in reachable(name, layout.packages):
-            names |= _top_level_modules(layout.packages[name])
-    return names - {"torch"}  # What torch brings in is known.
+    def _imports_a_user_of(self, holder: Package, stranded: Located) -> bool:
+        """Whether it imports a module that may load the library: its holder's, or that of a package that uses that."""
+        if holder.is_runtime and self._imports & _FINDERS_OF_NVIDIA_WHEELS:
+            return True
+        module = stranded.library.path.partition("/")[0].partition(".")[0]
+        return holder.name in self._loaded_by_imports or (holder.name != self._package.name and module in self._imports)
 
 
 def _top_level_modules(package: Package) -> set[str]:

@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
+from operator import and_, or_
 
 from gpucheck.binary import naming
 from gpucheck.data import libraries
+from gpucheck.graph import Closure, Reach, Subset
 from gpucheck.model.binary import MINOR_SHARE, Library
 from gpucheck.model.need import Use
 
@@ -24,6 +26,7 @@ class Roles:
         self.members = members
         self._members = [member for member in members if member.is_library and not member.damage]
         self._by_name = {name: one for one in self._members for name in (one.basename, one.soname) if name}
+        self._by_path = {member.path: member for member in members}
 
     @cached_property
     def entry_points(self) -> list[Library]:
@@ -68,10 +71,18 @@ class Roles:
 
     def uses_by_name(self) -> dict[str, Use]:
         """How much of the package depends on each path, needed name and symbol version; the rest is optional."""
-        by_all = set.intersection(*map(self._loads, self.entry_points)) if self.entry_points else set()
-        always = by_all.union(*map(self._loads, self.core))
-        on_gpu = self._loads(self.gpu_part) if self.gpu_part else set()
-        return dict.fromkeys(on_gpu, Use.ON_GPU) | dict.fromkeys(always, Use.ALWAYS)
+        places: dict[str, int] = {}
+
+        def names_of(path: str) -> int:
+            names = {path, *self._by_path[path].needed, *self._by_path[path].symbol_versions}
+            return sum(1 << places.setdefault(name, len(places)) for name in names)
+
+        loads = Closure(self._needed_paths, names_of).of
+        by_all = reduce(and_, (loads(one.path) for one in self.entry_points)) if self.entry_points else 0
+        always = reduce(or_, (loads(one.path) for one in self.core), by_all)
+        on_gpu = loads(self.gpu_part.path) if self.gpu_part else 0
+        names = list(places)
+        return dict.fromkeys(Subset(names, on_gpu), Use.ON_GPU) | dict.fromkeys(Subset(names, always), Use.ALWAYS)
 
     def _dominant(self, candidates: Sequence[Library]) -> list[Library]:
         """The one that, with all it loads, outweighs the rest: a core module can be a stub before its libraries."""
@@ -79,20 +90,13 @@ class Roles:
             return list(candidates)
         if not all(member.linked for member in self._members):
             return []  # What the unread ones load is not known.
-        weights = [sum(one.size for one in self._closure(candidate)) for candidate in candidates]
-        return [one for one, weight in zip(candidates, weights, strict=True) if weight >= DOMINANT_SHARE * sum(weights)]
+        paths = (candidate.path for candidate in candidates)
+        weights = Reach(self._needed_paths).totals(paths, lambda path: self._by_path[path].size)
+        least = DOMINANT_SHARE * sum(weights)
+        return [one for one, weight in zip(candidates, weights, strict=True) if weight >= least]
 
-    def _closure(self, start: Library) -> Iterable[Library]:
-        seen, pending = {start.path: start}, [start]
-        while pending:
-            for name in pending.pop().needed:
-                if (library := self._by_name.get(name)) and library.path not in seen:
-                    seen[library.path] = library
-                    pending.append(library)
-        return seen.values()
-
-    def _loads(self, start: Library) -> set[str]:
-        return {name for one in self._closure(start) for name in (one.path, *one.needed, *one.symbol_versions)}
+    def _needed_paths(self, path: str) -> Iterable[str]:
+        return (self._by_name[name].path for name in self._by_path[path].needed if name in self._by_name)
 
 
 @lru_cache(maxsize=8192)

@@ -1,13 +1,14 @@
 """Compares the symbols that a library needs with those that the environment defines."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from functools import cache
 
 from gpucheck.data import libraries
 from gpucheck.data.tables import packed_table
+from gpucheck.graph import Closure, Gathered, breadth_first
 from gpucheck.loader.layout import Layout, Located
-from gpucheck.loader.process import Link, Process
+from gpucheck.loader.process import Link, Links, targets_in
 from gpucheck.model.binary import Library
 from gpucheck.model.loading import Holder, Undefined
 from gpucheck.model.package import Package
@@ -17,17 +18,58 @@ from gpucheck.values import Soname
 _OF_THE_CXX_RUNTIME = re.compile(r"_Z(?:T[VIST]|GTt)?N?K?(?:S[tabsiod]|9__gnu_cxx|10__cxxabiv1)")
 
 
-def undefined(
-    located: Located, left: Sequence[Symbol], process: Process, layout: Layout, torch: Package | None
-) -> tuple[Undefined, ...]:
-    """What a library needs, and surely would not find. A symbol that something unread may define is left out.
+class SymbolSearch:
+    """Finds what the libraries of one environment need, and surely would not find."""
 
-    `left` is what `not_in_links` leaves of its imports.
-    """
-    return (*_lacking_versions(located, process.links[located]), *_found_nowhere(left, located, process, layout, torch))
+    def __init__(self, layout: Layout, torch: Package | None) -> None:
+        self._layout = layout
+        self._torch = torch
+        # Each extension of torch loads torch's libraries again, with their 10,000 imports.
+        self._not_in_links = cache(_not_in_links)
+
+    def undefined(self, links: Links, shadowed: Container[Located]) -> dict[Located, list[Undefined]]:
+        """Return the faults of each library in a process. A symbol that something unread may define is left out."""
+        if self._layout.machine.platform.os != "linux":
+            return {}
+        own = [located for located in links if located.package]  # The system's are taken to agree with each other.
+        # Only what would be a fault is looked for, since that can read every library's exports.
+        suspects = self._suspects(own, links, shadowed)
+        everything = (symbol for faults in suspects.values() for symbol in faults)
+        nowhere = set(_not_in(everything, self._nearest_first(suspects, links, shadowed))) if suspects else set()
+        found = {located: list(_lacking_versions(located, links[located])) for located in own}
+        for located, faults in suspects.items():
+            found[located] += (fault for symbol, fault in faults.items() if symbol in nowhere)
+        return {located: faults for located, faults in found.items() if faults}
+
+    def _suspects(
+        self, own: Iterable[Located], links: Links, shadowed: Container[Located]
+    ) -> dict[Located, dict[Symbol, Undefined]]:
+        """For each library, the symbols that are faults unless some library of the environment defines them."""
+        gaps = _Gaps(links)
+        # The system's libraries and the shadowed ones serve only those that load them.
+        private = Gathered(targets_in(links), {one: [one] for one in links if one.package is None or one in shadowed})
+        suspects = {}
+        for located in own:
+            if not (symbols := self._not_in_links(located, tuple(links[located]))):
+                continue
+            certainty = _Certainty(located, links[located], gaps, self._torch)
+            faults = {symbol: fault for symbol in symbols if (fault := certainty.undefined(symbol))}
+            if left := _not_in(faults, private.below(located)):
+                suspects[located] = {symbol: faults[symbol] for symbol in left}
+        return suspects
+
+    def _nearest_first(
+        self, seekers: Collection[Located], links: Links, shadowed: Container[Located]
+    ) -> Iterator[Located]:
+        """The whole environment counts: libraries use symbols of others that were loaded globally before them."""
+        below = breadth_first(seekers, targets_in(links))
+        yield from (one for one in below if one.package and one not in shadowed)
+        near = {id(one.package) for one in seekers}
+        others = (one for one in self._layout.everything() if one not in below and one not in shadowed)
+        yield from sorted(others, key=lambda other: id(other.package) not in near)
 
 
-def not_in_links(located: Located, links: tuple[Link, ...]) -> list[Symbol]:
+def _not_in_links(located: Located, links: tuple[Link, ...]) -> list[Symbol]:
     """The imports of a library that those which it links do not define."""
     if not located.library.imports:
         return []
@@ -37,24 +79,6 @@ def not_in_links(located: Located, links: tuple[Link, ...]) -> list[Symbol]:
     # The largest tends to define most of them, which leaves few to look up in the others.
     largest_first = sorted((link.target for link in links if link.target), key=lambda target: -target.library.size)
     return _not_in(imports, largest_first)
-
-
-def _found_nowhere(
-    symbols: Sequence[Symbol], located: Located, process: Process, layout: Layout, torch: Package | None
-) -> list[Undefined]:
-    """The whole environment counts: libraries use symbols of others that were loaded globally before them."""
-    if not symbols:
-        return []
-    below = process.below(located)
-    certainty = _Certainty(located, below, process, torch)
-    # Only what would be a fault is looked for, since that can read every library's exports.
-    faults = {symbol: fault for symbol in symbols if (fault := certainty.undefined(symbol))}
-    left = _not_in(faults, below)
-    if not left:
-        return []
-    others = (other for other in layout.everything() if other not in below and other not in process.shadowed)
-    own_first = sorted(others, key=lambda other: other.package is not located.package)
-    return [faults[symbol] for symbol in _not_in(left, own_first)]
 
 
 def are_torchs_exports_known(torch: Package | None) -> bool:
@@ -77,15 +101,40 @@ def _lacking_versions(located: Located, links: Sequence[Link]) -> Iterator[Undef
             yield Undefined(located.holder.path, None, need.version, target.holder)
 
 
+class _Gaps:
+    """What was not seen of the libraries in a process, and so could define a symbol."""
+
+    def __init__(self, links: Links) -> None:
+        self._links = links
+        self._unseen = Closure(targets_in(links), lambda one: any(link.target is None for link in links[one]))
+        self._unread = Closure(targets_in(links), self._is_unread_or_links_unseen)
+        self._is_package_read: dict[int, bool] = {}
+
+    def has_unseen_below(self, located: Located) -> bool:
+        return bool(self._unseen.of(located))
+
+    def is_all_read(self, located: Located) -> bool:
+        """Whether all that could define its symbols was read, but for the driver: what is below it, and its package."""
+        package = located.package
+        if id(package) not in self._is_package_read:
+            siblings = package.contents.libraries if package and package.contents else ()
+            self._is_package_read[id(package)] = all(one.exports is not None for one in siblings if one.is_library)
+        return self._is_package_read[id(package)] and not self._unread.of(located)
+
+    def _is_unread_or_links_unseen(self, located: Located) -> bool:
+        unseen = (link.name for link in self._links[located] if link.target is None)
+        return located.library.exports is None or not all(libraries.belongs(name, "driver") for name in unseen)
+
+
 class _Certainty:
     """Decides whether a symbol, if it is found nowhere, is undefined or may be in something that was not read."""
 
-    def __init__(self, located: Located, below: set[Located], process: Process, torch: Package | None) -> None:
+    def __init__(self, located: Located, links: Sequence[Link], gaps: _Gaps, torch: Package | None) -> None:
         self._located = located
         self._torch = torch
-        self._direct = {link.name: link.target for link in process.links[located]}
-        self._unseen = {link.name for one in below for link in process.links[one] if link.target is None}
-        self._is_all_read = _is_all_read(located, below, self._unseen)
+        self._direct = {link.name: link.target for link in links}
+        self._has_unseen = gaps.has_unseen_below(located)
+        self._is_all_read = gaps.is_all_read(located)
         vendors = (name for name in self._direct if libraries.belongs(name, "cuda", "rocm"))
         self._vendor_prefixes = {name: Soname.parse(name).stem.removeprefix("lib") for name in vendors}
 
@@ -98,7 +147,7 @@ class _Certainty:
         provider = self._direct.get(symbol.file) if symbol.file else self._named_after(symbol)
         if provider and provider.library.exports is not None:
             return Undefined(path, symbol.name, symbol.version, provider.holder)
-        may_be_in_driver = self._unseen and symbol.name.startswith(("cu", "nvml"))
+        may_be_in_driver = self._has_unseen and symbol.name.startswith(("cu", "nvml"))
         if symbol.file is None and self._is_all_read and not may_be_in_driver:
             return Undefined(path, symbol.name, None, self._only_other_package())
         return None
@@ -118,15 +167,6 @@ class _Certainty:
     def _only_other_package(self) -> Holder | None:
         others = [one for one in self._direct.values() if one and one.package is not self._located.package]
         return others[0].holder if len(others) == 1 else None
-
-
-def _is_all_read(located: Located, below: set[Located], unseen: set[str]) -> bool:
-    """Whether all that could define its symbols was read, but for the driver: what is below it, and its package."""
-    package = located.package
-    siblings = package.contents.libraries if package and package.contents else ()
-    candidates = (*(one.library for one in below), *(one for one in siblings if one.is_library))
-    is_only_driver_unseen = all(libraries.belongs(name, "driver") for name in unseen)
-    return is_only_driver_unseen and all(library.exports is not None for library in candidates)
 
 
 def _is_of_the_runtime(symbol: Symbol) -> bool:

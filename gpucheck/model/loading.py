@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from gpucheck.graph import Subset
 from gpucheck.model.need import Use
 from gpucheck.values import Soname
 
@@ -40,8 +41,8 @@ class Part(NamedTuple):
     use: Use
     family: str  # Parts of one family are builds of the same thing, of which one has to load.
     alternative: str | None = None  # as in `Need`
-    absent: tuple[Absent, ...] = ()
-    undefined: tuple[Undefined, ...] = ()
+    absent: Subset[Absent] = Subset()
+    undefined: Subset[Undefined] = Subset()
     needs_driver: bool = False
     is_read: bool = True  # what it loads is known
     is_tried: bool = False  # the package goes on without it, if it does not load
@@ -52,6 +53,9 @@ class Loading(NamedTuple):
     """The parts of a package, and how far its use of torch could be checked."""
 
     parts: tuple[Part, ...]
+    # The faults of all its linked parts. Each part has a subset, so that a rule can judge each fault once.
+    absent: Subset[Absent] = Subset()
+    undefined: Subset[Undefined] = Subset()
     calls_torch: bool = False
     are_torchs_exports_known: bool = False
 

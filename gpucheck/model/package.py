@@ -12,6 +12,7 @@ from packaging.version import Version
 from gpucheck.data import libraries
 from gpucheck.data import packages as tables
 from gpucheck.frozen import Frozen
+from gpucheck.graph import Reach
 from gpucheck.model.artifact import Artifact
 from gpucheck.model.binary import Contents
 from gpucheck.model.history import Origin
@@ -174,6 +175,11 @@ def reachable(start: str, packages: Mapping[str, Package]) -> set[str]:
         seen |= fresh
         pending.extend(fresh)
     return seen - {start}
+
+
+def dependency_graph(packages: Mapping[str, Package]) -> Reach[str]:
+    """What each package pulls in, by name. For questions about many packages, it is faster than `reachable`."""
+    return Reach(lambda name: packages[name].required_names if name in packages else ())
 
 
 def by_name(packages: Iterable[Package]) -> dict[str, Package]:

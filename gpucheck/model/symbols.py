@@ -16,6 +16,7 @@ _TORCH_SYMBOL = re.compile(
     r"|(?:_Z(?:T[VIS])?\d+)?(?:THP|THCP)|(?:aoti_|FLAGS_)?torch_"
 )
 _LOOKUP_COST = 12  # One search of a table takes as long as going through so many of its hashes.
+_FEW = 16  # Dropping fewer than one in so many symbols is not worth a pass over them all.
 
 
 class Symbol(NamedTuple):
@@ -97,14 +98,16 @@ def undefined_among(symbols: Iterable[Symbol], tables: Iterable[Exports | None])
     left = list(dict.fromkeys(symbols))
     hashes = _hashes_of(left)
     wanted = set(chain.from_iterable(hashes))
+    found: set[int] = set()
     for table in filter(None, tables):
         if not left:
             break
-        if found := table.among(wanted):
+        found |= table.among(wanted)
+        if len(found) * _FEW > len(left):
             is_left = list(map(found.isdisjoint, hashes))
             left, hashes = list(compress(left, is_left)), list(compress(hashes, is_left))
-            wanted = set(chain.from_iterable(hashes))
-    return left
+            wanted, found = set(chain.from_iterable(hashes)), set()
+    return list(compress(left, map(found.isdisjoint, hashes)))
 
 
 def _hashes_of(symbols: Sequence[Symbol]) -> list[tuple[int, int]]:

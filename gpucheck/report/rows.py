@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from gpucheck.graph import merged
 from gpucheck.model.artifact import Artifact
 from gpucheck.model.finding import Code
 from gpucheck.model.loading import Loading
@@ -115,9 +116,9 @@ def _libraries(found: Sequence[Outcome], loading: Loading, *, has_dependencies: 
     """What the package cannot do without, and does not find in the environment."""
     required = [outcome for outcome in found if outcome.is_required]
     codes = (Code.MISSING_LIBRARY, Code.UNDEFINED_SYMBOL, Code.TORCH_ABI)
-    if missing := [one.soname.name for outcome in required for one in outcome.missing]:
+    if missing := [one.soname.name for one in merged(outcome.missing for outcome in required)]:
         return Row("Libraries", listed(missing, _MAX_LIBRARIES), "not found", codes)
-    if doubtful := [one for outcome in required for one in outcome.doubtful]:
+    if doubtful := merged(outcome.doubtful for outcome in required):
         has = "only after import torch" if all(one.is_loaded_by_torch for one in doubtful) else "not known"
         names = listed([one.soname.name for one in doubtful], _MAX_LIBRARIES)
         return Row("Libraries", names, has, codes, is_checked=False)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from gpucheck.data import libraries
+from gpucheck.graph import merged
 from gpucheck.model.cause import Cause, MissingLibraries, Topic
 from gpucheck.model.finding import Code, Finding, Severity
 from gpucheck.model.loading import Absent, Holder, Undefined
@@ -11,7 +12,7 @@ from gpucheck.model.need import SharedLibrary, Source, Use, of_kind
 from gpucheck.model.package import torch_in
 from gpucheck.model.suppliers import requirement_for
 from gpucheck.rules.build_on_machine import BuildOnMachine, would_fail
-from gpucheck.rules.part_outcomes import Outcome, State, outcomes
+from gpucheck.rules.part_outcomes import Outcome, State, not_found, outcomes
 from gpucheck.text import clip, counted, listed
 
 _MAX_NAMED = 4  # libraries in a sentence
@@ -42,10 +43,7 @@ def check(build: BuildOnMachine) -> Iterator[Finding]:
 
 def suppliers(build: BuildOnMachine) -> list[str]:
     """The requirements that would bring the libraries that the package cannot do without."""
-    absent = (
-        one for outcome in outcomes(build) if outcome.is_required for one in (*outcome.missing, *outcome.doubtful)
-    )
-    return _requirements(build, list(absent))
+    return _requirements(build, not_found(outcome for outcome in outcomes(build) if outcome.is_required))
 
 
 def _loaded_first(outcome: Outcome) -> tuple[bool, bool]:
@@ -55,12 +53,10 @@ def _loaded_first(outcome: Outcome) -> tuple[bool, bool]:
 
 def _failures(build: BuildOnMachine, failing: Sequence[Outcome]) -> Iterator[Finding]:
     if lacking := [outcome for outcome in failing if outcome.missing]:
-        finding = _libraries(
-            build, [one for outcome in lacking for one in outcome.missing], Severity.ERROR, required=True
-        )
+        finding = _libraries(build, merged(outcome.missing for outcome in lacking), Severity.ERROR, required=True)
         others = " Its builds for other releases of those libraries cannot load either."
         yield replace(finding, message=finding.message + others) if lacking[0].has_other_builds else finding
-    undefined = [symbol for outcome in failing for symbol in outcome.undefined]
+    undefined = merged(outcome.undefined for outcome in failing)
     if of_torch := [symbol for symbol in undefined if symbol.is_torchs]:
         yield _for_another_torch(build, of_torch)
     elif undefined:
@@ -69,7 +65,7 @@ def _failures(build: BuildOnMachine, failing: Sequence[Outcome]) -> Iterator[Fin
 
 def _doubt(build: BuildOnMachine, required: Sequence[Outcome]) -> Finding:
     """A system library that the machine may well have is a gap in the check. Few machines have a vendor's."""
-    absent = [one for outcome in required for one in outcome.doubtful]
+    absent = merged(outcome.doubtful for outcome in required)
     is_linked = build.known.finds_toolkit or not all(outcome.part.is_opened_by_name for outcome in required)
     is_vendors = is_linked and _is_of_gpu_stack(absent) and not _may_be_unlisted(build)
     is_unlikely = _is_machine_known(build, absent) or is_vendors or _are_torchs(build, absent)
@@ -82,7 +78,7 @@ def _may_be_unlisted(build: BuildOnMachine) -> bool:
 
 
 def _of_optional_parts(build: BuildOnMachine, faulty: Sequence[Outcome]) -> Iterator[Finding]:
-    if absent := [one for outcome in faulty for one in (*outcome.missing, *outcome.doubtful)]:
+    if absent := not_found(faulty):
         # The packages in our table are known to work without their optional parts.
         may_matter = _is_of_gpu_stack(absent) and build.package.known is None and not _may_be_unlisted(build)
         finding = _libraries(build, absent, Severity.WARNING if may_matter else Severity.NOTE, required=False)
@@ -92,7 +88,7 @@ def _of_optional_parts(build: BuildOnMachine, faulty: Sequence[Outcome]) -> Iter
             doubt = f" Whether {unread} loads those parts was not read; --inspect full would tell."
             finding = replace(finding, severity=Severity.WARNING, message=finding.message + doubt)
         yield finding
-    if undefined := [symbol for outcome in faulty for symbol in outcome.undefined]:
+    if undefined := merged(outcome.undefined for outcome in faulty):
         message = f"An optional part of it cannot load: {_lack(build, undefined)}."
         severity = Severity.WARNING if build.package.catches_load_errors else Severity.NOTE
         yield replace(_undefined_symbol(build, undefined), severity=severity, message=message)

@@ -2,11 +2,13 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from enum import IntEnum
 from typing import NamedTuple
 
 from gpucheck.data import libraries
-from gpucheck.model.loading import Absent, Part, Undefined
+from gpucheck.graph import Subset, merged
+from gpucheck.model.loading import Absent, Loading, Part, Undefined
 from gpucheck.model.need import Runtime, Use
 from gpucheck.rules import rocm
 from gpucheck.rules.build_on_machine import BuildOnMachine
@@ -27,9 +29,9 @@ class Outcome(NamedTuple):
     """One part on one machine."""
 
     part: Part
-    missing: tuple[Absent, ...]  # surely not there
-    doubtful: tuple[Absent, ...]  # not known to be there
-    undefined: tuple[Undefined, ...]
+    missing: Subset[Absent]  # surely not there
+    doubtful: Subset[Absent]  # not known to be there
+    undefined: Subset[Undefined]
     is_required: bool = False
     has_other_builds: bool = False  # and none of them fares better
 
@@ -40,10 +42,18 @@ class Outcome(NamedTuple):
         return State.DOUBTFUL if self.doubtful else State.LOADS
 
 
+def not_found(found: Iterable[Outcome]) -> list[Absent]:
+    """Return the libraries that these parts lack, surely or perhaps."""
+    return merged(absent for outcome in found for absent in (outcome.missing, outcome.doubtful))
+
+
 def outcomes(build: BuildOnMachine) -> list[Outcome]:
     """Return the best outcome of each family of parts, since one of a family is enough."""
     loading = build.package.loading
-    usable = [_outcome(part, build) for part in loading.parts if _could_be_used(part, build)] if loading else []
+    if loading is None:
+        return []
+    usable = _usable_outcomes(loading, build)
+    of_torch = loading.undefined.where(lambda symbol: symbol.is_torchs)
     linked = [outcome for outcome in usable if not outcome.part.is_opened_by_name]
     worst_for_all = min((outcome.state for outcome in linked), default=State.LOADS)
     families: dict[str, list[Outcome]] = defaultdict(list)
@@ -54,11 +64,22 @@ def outcomes(build: BuildOnMachine) -> list[Outcome]:
     for members in families.values():
         best = min(reversed(members), key=lambda outcome: (outcome.state, len(outcome.missing), not outcome.undefined))
         is_as_bad_as_all = not best.part.is_opened_by_name and best.state == worst_for_all != State.LOADS
-        is_required = any(_is_required(member, build, is_alone=len(members) == 1) for member in members)
+        is_required = any(_is_required(member.part, build) for member in members)
+        # An extension for another torch fails when its operators are first used, if not at its import.
+        is_required |= len(members) == 1 and bool(best.undefined & of_torch)
         is_required |= is_as_bad_as_all and not best.part.is_tried
         is_required &= not build.package.catches_load_errors
         found.append(best._replace(is_required=is_required, has_other_builds=len(members) > 1))
     return found
+
+
+def _usable_outcomes(loading: Loading, build: BuildOnMachine) -> list[Outcome]:
+    linked = _Lacking.of(loading.absent, build, is_opened_by_name=False)
+    return [
+        _outcome(part, _Lacking.of(part.absent, build, is_opened_by_name=True) if part.is_opened_by_name else linked)
+        for part in loading.parts
+        if _could_be_used(part, build)
+    ]
 
 
 def _could_be_used(part: Part, build: BuildOnMachine) -> bool:
@@ -81,26 +102,34 @@ def _torch_named_in(path: str) -> tuple[int, int] | None:
     return (int(found[1]), int(found[2])) if found else None
 
 
-def _is_required(outcome: Outcome, build: BuildOnMachine, *, is_alone: bool) -> bool:
+def _is_required(part: Part, build: BuildOnMachine) -> bool:
     """The GPU part counts where there is a GPU, since that is what the package was installed for."""
-    part = outcome.part
     uses_gpu = build.machine.gpus is None or bool(build.gpus)
     is_gpu_build = build.built_for is not None and build.built_for.is_cuda_or_rocm
     if is_gpu_build and uses_gpu and part.use is not Use.OPTIONAL:
         return True
-    # An extension for another torch fails when its operators are first used, if not at its import.
-    lacks_torchs = any(symbol.is_torchs for symbol in outcome.undefined)
-    return (part.use is Use.ALWAYS and not part.is_tried) or (lacks_torchs and is_alone)
+    return part.use is Use.ALWAYS and not part.is_tried
 
 
-def _outcome(part: Part, build: BuildOnMachine) -> Outcome:
-    absent = [one for one in dict.fromkeys(part.absent) if not _is_on_machine(one.soname, part, build)]
-    # By the time that it uses the GPU, the program may well have imported torch.
-    sure = (one for one in absent if not one.is_doubtful and not (one.is_loaded_by_torch and part.use is Use.ON_GPU))
-    missing = tuple(one for one in sure if _is_known_to_lack(one, build))
+class _Lacking(NamedTuple):
+    """The absent libraries that the machine does not supply either."""
+
+    perhaps: Subset[Absent]
+    surely: Subset[Absent]
+    surely_on_gpu: Subset[Absent]  # By the time that it uses the GPU, the program may well have imported torch.
+
+    @classmethod
+    def of(cls, absent: Subset[Absent], build: BuildOnMachine, *, is_opened_by_name: bool) -> "_Lacking":
+        perhaps = absent.where(lambda one: not _is_on_machine(one.soname, build, is_opened_by_name=is_opened_by_name))
+        surely = perhaps.where(lambda one: not one.is_doubtful and _is_known_to_lack(one, build))
+        return cls(perhaps, surely, surely.where(lambda one: not one.is_loaded_by_torch))
+
+
+def _outcome(part: Part, lacking: _Lacking) -> Outcome:
+    missing = part.absent & (lacking.surely_on_gpu if part.use is Use.ON_GPU else lacking.surely)
     # Symbols of a library that is missing are no fault of their own.
-    undefined = () if missing else part.undefined
-    return Outcome(part, missing, tuple(one for one in absent if one not in missing), undefined)
+    undefined = Subset() if missing else part.undefined
+    return Outcome(part, missing, (part.absent & lacking.perhaps) - missing, undefined)
 
 
 def _is_known_to_lack(absent: Absent, build: BuildOnMachine) -> bool:
@@ -113,7 +142,7 @@ def _is_known_to_lack(absent: Absent, build: BuildOnMachine) -> bool:
     return machine.would_list(name)
 
 
-def _is_on_machine(soname: Soname, part: Part, build: BuildOnMachine) -> bool:
+def _is_on_machine(soname: Soname, build: BuildOnMachine, *, is_opened_by_name: bool) -> bool:
     found = build.machine.libraries or frozenset()
     if soname.name in found or soname.name.lower() in found:
         return True
@@ -123,4 +152,4 @@ def _is_on_machine(soname: Soname, part: Part, build: BuildOnMachine) -> bool:
         return rocm.brings_rocm(build) or (is_covered and not rocm.has_no_use_for_rocm(build))
     # Our table gives a library by its major, and files spell that in several ways.
     stem = soname.stem.removeprefix("lib")
-    return part.is_opened_by_name and any(stem in name and soname.is_same_library(Soname.parse(name)) for name in found)
+    return is_opened_by_name and any(stem in name and soname.is_same_library(Soname.parse(name)) for name in found)

@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from itertools import islice
 
 from gpucheck.data.packages import pypi_name
 from gpucheck.model.finding import UNKNOWN_CODES, Code, Finding
-from gpucheck.model.package import Package, reachable
+from gpucheck.model.package import Package, dependency_graph
 
 # One machine fault, or one index, explains these for any package, related or not.
 _SHARED_BY_ALL = UNKNOWN_CODES | {Code.DRIVER_BROKEN, Code.DRIVER_MISMATCH}
@@ -49,7 +48,7 @@ class _Folding:
 
     def __init__(self, install: Mapping[str, Package]) -> None:
         self._install = install
-        self._pulled_in = cache(lambda name: reachable(name, install))
+        self._dependencies = dependency_graph(install)
 
     def fold(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
         by_cause: dict[Hashable, list[Finding]] = defaultdict(list)
@@ -62,7 +61,10 @@ class _Folding:
 
     def follows_from(self, name: str, origin: str | None) -> bool:
         package = self._install.get(name)
-        return package is not None and (package.is_runtime or origin in self._pulled_in(name))
+        return package is not None and (package.is_runtime or self._pulls_in(name, origin))
+
+    def _pulls_in(self, name: str | None, other: str | None) -> bool:
+        return bool(name and other and name != other and self._dependencies.leads_to(name, other))
 
     def _leads(self, group: list[Finding]) -> list[Finding]:
         if len(group) == 1:
@@ -70,7 +72,7 @@ class _Folding:
         also: dict[Finding, list[str]] = {}
         for finding in sorted(group, key=self._precedence):
             able = (lead for lead in islice(also, _MAX_LEADS) if self._stands_for(lead, finding))
-            lead = min(able, key=lambda lead: finding.package not in self._pulled_in(lead.package), default=None)
+            lead = min(able, key=lambda lead: not self._pulls_in(lead.package, finding.package), default=None)
             if lead is None:
                 also[finding] = []
             elif finding.package and finding.package != lead.package:
@@ -84,7 +86,7 @@ class _Folding:
             return finding.severity.rank, False, True, 0
         is_framework = package.known is not None and not package.extends
         by_chain = package.ecosystem == "conda" or package.is_runtime
-        depth = len(package.chain) if by_chain else len(self._pulled_in(package.name))
+        depth = len(package.chain) if by_chain else len(self._dependencies.below(package.name)) - 1
         return finding.severity.rank, package.is_runtime, not is_framework, depth
 
     def _stands_for(self, lead: Finding, finding: Finding) -> bool:
@@ -98,4 +100,4 @@ class _Folding:
         # A lock file without edges does not say that torchvision goes with torch; our table does.
         if package.extends == pypi_name(host.name) or (finding.code is Code.CPU_ONLY and not package.requested):
             return True
-        return package.name in self._pulled_in(host.name) or host.name in self._pulled_in(package.name)
+        return self._pulls_in(host.name, package.name) or self._pulls_in(package.name, host.name)
