@@ -2,6 +2,8 @@
 
 from gpucheck.text import redact
 
+NOT_CACHED = "not in the cache, and this run is offline"  # the reason of an offline read
+
 
 class GpucheckError(Exception):
     """A failure whose message is fit to print."""

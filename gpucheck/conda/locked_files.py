@@ -38,7 +38,10 @@ def checked(packages: Sequence[Package], config: CondaConfig, store: Store, dept
     reason = "none of its locked files is found, so it may need a login"
     return Install(
         packages=tuple(_unread(one) if problem else one for one, problem in zip(reached, problems, strict=True)),
-        problems=(*found, *(FetchFailed(place=redact(shown(channel)), reason=reason) for channel in hidden)),
+        problems=(
+            *found,
+            *(FetchFailed(place=redact(shown(channel)), reason=reason, needs_login=True) for channel in hidden),
+        ),
     )
 
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from gpucheck.conda import wrong_pages
 from gpucheck.conda.rattler_messages import Account, ErrorKind, RattlerError, read_account, read_error
-from gpucheck.errors import FetchError, LeftOut, Unreachable, Unreadable, WrongPage
+from gpucheck.errors import NOT_CACHED, FetchError, LeftOut, Unreachable, Unreadable, WrongPage
 from gpucheck.model.conda_config import CondaConfig, Network
 from gpucheck.net.client import Client
 from gpucheck.net.urls import origin, shown
@@ -214,9 +214,9 @@ class WorkerClient:
             case ErrorKind.NO_SUCH_CHANNEL:
                 return Unreachable(place, "no such channel (it has no noarch/repodata.json)")
             case ErrorKind.NOT_CACHED:
-                return LeftOut(place, "not in the cache, and this run is offline")
+                return LeftOut(place, NOT_CACHED)
             case ErrorKind.HTTP_STATUS:
-                return Unreachable(place, f"HTTP {error.status_line}")
+                return Unreachable(place, f"HTTP {error.status_line}", error.status)
             case ErrorKind.DAMAGED:
                 return Unreadable(place, f"its repodata is damaged, or is some other page ({error.cause})")
         return Unreachable(place, error.cause)

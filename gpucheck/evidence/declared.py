@@ -62,7 +62,7 @@ def cuda_of_extras(package: Package) -> Backend | None:
     if len(extras) != 1:
         return None
     major, extra = extras.popitem()
-    return _cuda(Release(major), f"its extra {extra}")
+    return _cuda(Release(major), f"the requirements of its extra {extra}")
 
 
 def _cuda(version: Release, evidence: str) -> Backend:
@@ -94,7 +94,7 @@ def _from_address(package: Package) -> Iterator[Need]:
     if artifact and artifact.name.platforms and not artifact.is_local and tables.known(package.name):
         folder = _BUILD_FOLDER.search(artifact.url or "")
         if folder and (label := labels.in_label(folder[1])):
-            yield label.as_need(Source.NAME, f"{folder[1]} in its address")
+            yield label.as_need(Source.NAME, f"its URL has {folder[1]} in the path")
 
 
 def _from_requirements(package: Package) -> Iterator[Need]:
@@ -102,11 +102,12 @@ def _from_requirements(package: Package) -> Iterator[Need]:
     if toolkits:
         # The most exact one; of those, the toolkit itself before one of its libraries.
         cuda, dependency = max(toolkits, key=lambda pair: (len(pair[0]), "nvidia" not in pair[1].name))
-        yield _cuda(cuda, str(dependency))
+        yield _cuda(cuda, f"it requires {dependency}")
     for dependency in package.requires:
         if tables.in_group(dependency.name, "rocm_runtime"):
             version = dependency.admitted.series
-            yield Backend(runtime=Runtime.ROCM, version=version, source=Source.METADATA, evidence=str(dependency))
+            evidence = f"it requires {dependency}"
+            yield Backend(runtime=Runtime.ROCM, version=version, source=Source.METADATA, evidence=evidence)
 
 
 def _required_cuda(package: Package, dependency: Dependency) -> Release | None:
@@ -123,10 +124,10 @@ def _virtual_packages(package: Package) -> Iterator[Need]:
     """conda's `__cuda` stands for the driver, and `__cuda_arch` for the GPU."""
     for dependency in package.requires + package.constrains:
         if dependency.name == "__cuda" and (lowest := dependency.admitted.lowest):
-            yield DriverFloor(cuda=lowest.series, source=Source.METADATA, evidence=str(dependency))
+            yield DriverFloor(cuda=lowest.series, source=Source.METADATA, evidence=f"it requires {dependency}")
         if dependency.name == "__cuda_arch" and (lowest := dependency.admitted.lowest):
             arch = GpuArch.parse("sm_{}{}".format(*lowest, 0))
-            yield MinArch(arch=arch, source=Source.METADATA, evidence=str(dependency))
+            yield MinArch(arch=arch, source=Source.METADATA, evidence=f"it requires {dependency}")
     if package.depends_on("__cuda") or package.depends_on("__cuda_arch"):
         yield _cuda(UNKNOWN_RELEASE, "it depends on __cuda")
         yield RequiresGpu(source=Source.METADATA, evidence="it depends on __cuda")

@@ -69,7 +69,7 @@ def extensions_from_torchs_index(case: Case) -> Iterator[Proposal]:
     edits = edits_between(case.requirements, with_versions(case, pins), ())
     vendor = VendorIndex(label, tuple(pins), torch.release.series)
     summary = f"Take the {label} build of {listed(pins)} from PyTorch's index, to go with torch {torch.version}."
-    yield Proposal("index", summary, Change(edits, vendor_index=vendor), "That index was not asked.")
+    yield Proposal("index", summary, Change(edits, vendor_index=vendor), "gpucheck has not read that index.")
 
 
 def _limits(package: Package, case: Case) -> Iterator[tuple[str, str]]:

@@ -50,7 +50,7 @@ def pytorch_build(case: Case) -> Iterator[Proposal]:
     # A companion has to be named even where its requirement stays, or it would be kept as it is.
     renamed = (Edit(one, one) for one in requirements if one.name in family and one in case.requirements)
     change = Change((*edits_between(case.requirements, requirements, pulled_in), *renamed), vendor_index=index)
-    yield Proposal("index", f"Take {what} from PyTorch's index.", change, "That index was not asked.")
+    yield Proposal("index", f"Take {what} from PyTorch's index.", change, "gpucheck has not read that index.")
 
 
 def is_nearest(proposal: Proposal, rivals: Iterable[Proposal], case: Case) -> bool:

@@ -83,9 +83,9 @@ class Need(Frozen):
     def qualified_evidence(self) -> str:
         """The evidence, with what weakens it."""
         if self.sampled:
-            return f"{self.evidence} (a sample)"
+            return f"{self.evidence} (read in part)"
         if self.source is Source.HINT:
-            return f"{self.evidence} (a hint)"
+            return f"{self.evidence} (only a hint)"
         return f"{self.evidence} (unconfirmed)" if self.source is Source.TABLE and not self.confirmed else self.evidence
 
 

@@ -8,24 +8,26 @@ from pathlib import Path
 from gpucheck.model.finding import Finding, Severity
 from gpucheck.model.report import Fix, Report, Result
 from gpucheck.model.support import STATUSES, Support
-from gpucheck.report import changes, support_table, wording
+from gpucheck.report import changes, prominence, support_table, wording
 from gpucheck.report.grid import Grid
+from gpucheck.report.opening import Opening, of_result, of_several
 from gpucheck.text import printable, redact, without_runner_commands
 
 _LEVELS = {Severity.ERROR: "error", Severity.WARNING: "warning", Severity.NOTE: "notice"}
 
 
 def lines(report: Report) -> Iterator[str]:
-    """An annotation for each finding that is not ignored or known, then the verdict."""
-    yield from _since_baseline(report.results)
+    """The verdict and its cause, then an annotation for each finding that is not ignored or known."""
     has_supports = any(result.supports for result in report.results)
+    yield without_runner_commands(printable(redact(f"gpucheck: {_opening(report).sentence}")))
+    yield from _since_baseline(report.results)
     if report.results[0].cell and not has_supports:
         yield from _matrix(Grid(report))
         return
     is_fleet = len(report.results) > 1
     for result in support_table.distinct(report.results) if has_supports else report.results:
         machine = f"On {changes.name_of(result)}: " if is_fleet else ""
-        for finding in result.findings:
+        for finding in prominence.findings(result):
             if not finding.is_excused:
                 message = _data(machine + _message(finding, result))
                 yield f"::{_LEVELS[finding.severity]} {_properties(finding)}::{message}"
@@ -33,7 +35,13 @@ def lines(report: Report) -> Iterator[str]:
             yield f"::notice title=gpucheck supports::{_data(machine + _supports(result, result.supports))}"
     for fix in wording.fleet_fixes(report) if is_fleet else ():
         yield f"::notice title=gpucheck fix::{_data(_fix(fix))}"
-    yield f"gpucheck: {wording.overall(report) if is_fleet else wording.headline(report.results[0])}"
+
+
+def _opening(report: Report) -> Opening:
+    first = report.results[0]
+    if first.cell or len(report.results) > 1:
+        return of_several(report)
+    return support_table.opening(first, first.supports) if first.supports else of_result(first)
 
 
 def _since_baseline(results: Sequence[Result]) -> Iterator[str]:
@@ -46,7 +54,7 @@ def _since_baseline(results: Sequence[Result]) -> Iterator[str]:
 def _supports(result: Result, support: Support) -> str:
     by_status = {status: [row.arch for row in support.gpus if row.status == status] for status in STATUSES}
     told = (f"{status}: {support_table.spans(arches, support)}." for status, arches in by_status.items() if arches)
-    headline = support_table.headline(result, support)[1]
+    headline = support_table.opening(result, support).verdict
     return " ".join((_sentence(f"{headline}."), *map(_sentence, told), *support_table.summary(support)))
 
 
@@ -61,7 +69,6 @@ def _matrix(grid: Grid) -> Iterator[str]:
         yield f"::{_LEVELS[cause.finding.severity]} {_properties(cause.finding)}::{'%0A'.join(map(_data, told))}"
     for fix in grid.fixes:
         yield f"::notice title=gpucheck fix::{_data(_fix(fix))}"
-    yield f"gpucheck: {wording.overall(grid.report)} ({grid.tally})"
 
 
 def _message(finding: Finding, result: Result) -> str:
@@ -70,9 +77,7 @@ def _message(finding: Finding, result: Result) -> str:
     if subject := wording.subject_of(finding, result):
         message = f"{subject}: {message}"
     if finding.blocks and result.fixes and not result.cell:
-        # Where the best was not checked, the best that was follows it.
-        checked = [fix for fix in result.fixes if fix.checked]
-        message = " ".join([message, *map(_fix, dict.fromkeys([result.fixes[0], *checked[:1]]))])
+        message = " ".join([message, *map(_fix, wording.best_fixes(result.fixes))])
     return message
 
 

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from gpucheck.model.finding import Finding, Severity
 from gpucheck.model.report import Fix, Report, Result
 from gpucheck.model.support import Support
-from gpucheck.report import changes, support_table, wording
+from gpucheck.report import changes, prominence, support_table, wording
 from gpucheck.report.grid import Grid, SharedCause
+from gpucheck.report.opening import Opening, of_result, of_several
 from gpucheck.text import listed, printable, redact
 
 _ENTITIES = str.maketrans({"<": "&lt;", ">": "&gt;", "&": "&amp;", "@": "&#64;"})
@@ -28,27 +29,31 @@ def escaped(text: str) -> str:
 
 def lines(report: Report) -> Iterator[str]:
     """One machine's result, or a fleet's table and the results that need a word."""
-    mark = wording.VERDICT_MARKS[report.verdict]
+    first = report.results[0]
     if any(result.supports for result in report.results):
         for index, result in enumerate(support_table.distinct(report.results)):
             yield from [""] if index else ()
             yield from _supports(result, result.supports or Support(()))
         return
-    if report.results[0].cell:
-        yield f"## gpucheck: {mark} {wording.overall(report)}"
-        yield from _since_baseline(*report.results)
-        yield from _matrix(Grid(report))
-        return
-    if len(report.results) == 1:
-        yield f"## gpucheck: {mark} {wording.headline(report.results[0])}"
-        yield from _since_baseline(*report.results)
-        yield from _result(report.results[0])
-        return
-    yield f"## gpucheck: {mark} {wording.overall(report)}"
+    is_single = len(report.results) == 1 and not first.cell
+    yield from _opening(of_result(first) if is_single else of_several(report))
     yield from _since_baseline(*report.results)
-    yield from _table(("Machine", "Verdict", "GPU", "Reason"), map(_machine_row, report.results))
+    if first.cell:
+        yield from _matrix(Grid(report))
+    else:
+        yield from _result(first) if is_single else _fleet(report)
+
+
+def _opening(opening: Opening) -> Iterator[str]:
+    yield f"## gpucheck: {opening.mark} {opening.verdict}"
+    if opening.cause:
+        yield from ("", escaped(f"Why: {opening.cause}"))
+
+
+def _fleet(report: Report) -> Iterator[str]:
     for fix in wording.fleet_fixes(report):
         yield from _fix(fix)
+    yield from _table(("Machine", "Verdict", "GPU", "Reason"), map(_machine_row, report.results))
     for result in report.results:
         if wording.reason(result):
             yield from ("", f"### {escaped(result.machine.name or 'machine')}: {wording.headline(result)}")
@@ -57,7 +62,7 @@ def lines(report: Report) -> Iterator[str]:
 
 def _supports(result: Result, support: Support) -> Iterator[str]:
     """A table that can stand in a README."""
-    yield f"## gpucheck: {' '.join(support_table.headline(result, support))}"
+    yield from _opening(support_table.opening(result, support))
     yield from _since_baseline(result)
     asked = listed((package.label for package in result.packages if package.requested), 3)
     facts = (asked and f"Install: {asked}", f"Machine: {wording.platform_text(result)}", *result.machine.remarks)
@@ -66,7 +71,7 @@ def _supports(result: Result, support: Support) -> Iterator[str]:
         row._replace(status=f"{support_table.MARKS[row.status]} {row.status}") for row in support_table.rows(support)
     ]
     yield from _table(support_table.HEADER, (row[: len(support_table.HEADER)] for row in rows)) if rows else ()
-    yield from _findings([one for one in result.findings if one.severity is not Severity.NOTE], result)
+    yield from _findings([one for one in prominence.findings(result) if one.severity is not Severity.NOTE], result)
 
 
 def _since_baseline(*results: Result) -> Iterator[str]:
@@ -84,15 +89,15 @@ def _findings(findings: Sequence[Finding], result: Result) -> Iterator[str]:
 
 
 def _matrix(grid: Grid) -> Iterator[str]:
-    """The grid, with the last key across, and then each cause once."""
+    """The fixes, the grid with the last key across, and then each cause once."""
+    for fix in grid.fixes:
+        yield from _fix(fix)
     yield ""
     yield from (f"- {escaped(text)}" for text in (grid.tally, grid.in_common, *grid.remarks()) if text)
     yield from _table(*grid.as_table())
     yield from ("", escaped(grid.legend(" · ")))
     if rows := [row for cause in (*grid.causes, *grid.notes) for row in _cause_rows(cause, grid)]:
         yield from _table(("Cause", "Severity", "Code", "Package", "Finding", "Place", "Cells"), rows)
-    for fix in grid.fixes:
-        yield from _fix(fix)
 
 
 def _cause_rows(cause: SharedCause, grid: Grid) -> Iterator[tuple[str, ...]]:
@@ -103,17 +108,18 @@ def _cause_rows(cause: SharedCause, grid: Grid) -> Iterator[tuple[str, ...]]:
 
 
 def _result(result: Result) -> Iterator[str]:
-    yield ""
+    for fix in result.fixes:
+        yield from _fix(fix)
+    yield from _findings(prominence.findings(result), result)
     facts = {
-        "Machine": wording.machine_text(result.machine),
+        "Machine": wording.machine_text(result),
+        "Given": listed(sorted(result.machine.given)),
         "Note": " ".join(result.machine.remarks),
         "Install": wording.extent(result),
         "From": ", ".join(result.sources),
     }
+    yield ""
     yield from (f"- {label}: {escaped(text)}" for label, text in facts.items() if text)
-    yield from _findings(result.findings, result)
-    for fix in result.fixes:
-        yield from _fix(fix)
 
 
 def _machine_row(result: Result) -> tuple[str, ...]:

@@ -6,11 +6,14 @@ from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
+from packaging.utils import canonicalize_name
+
 from gpucheck.model.cause import Cause
 from gpucheck.model.finding import Code, Finding, Verdict
 from gpucheck.model.problems.base import Problem
 from gpucheck.model.report import Fix, Report, Result
-from gpucheck.report import wording
+from gpucheck.model.request import MATRIX_OPTIONS
+from gpucheck.report import prominence, wording
 from gpucheck.text import counted, listed
 
 Point = tuple[str, ...]  # a value of each dimension
@@ -38,10 +41,6 @@ class SharedCause(NamedTuple):
     @property
     def finding(self) -> Finding:
         return self.tellings[0].finding
-
-    @property
-    def subject(self) -> str:
-        return wording.subject_of(self.finding, self.tellings[0].result)
 
 
 class Grid:
@@ -97,13 +96,20 @@ class Grid:
         """What the values have replaced, and what they came to."""
         cell = self.report.results[0].cell
         extra = [f"The extra is {cell['extra']}."] if "extra" in cell and "extra" not in self.dimensions else []
-        return [*self.report.remarks, *extra]
+        return [*self.report.remarks, *extra, *self._forced_releases()]
+
+    def _forced_releases(self) -> Iterator[str]:
+        taken: dict[str, list[Point]] = {}
+        for point, result in self.results.items():
+            for finding in (one for one in result.findings if _is_forced_by_key(one, result)):
+                taken.setdefault(wording.label_of(finding, result), []).append(point)
+        return (f"On {self.where(points)}, the installer takes {label}." for label, points in taken.items())
 
     def entry(self, point: Point) -> str:
         """A cell's mark, and the numbers of the causes behind it: `✗ 1,3`."""
         result = self.results[point]
-        deciding = (one for one in result.findings if one.needs_attention and (one.blocks or result.passes))
-        numbers = sorted({self._causes[_identity(finding, result)].number for finding in deciding})
+        deciding = (one for one in _told(result) if one.needs_attention and (one.blocks or result.passes))
+        numbers = sorted({self._causes[identity(finding, result)].number for finding in deciding})
         text = ",".join(map(str, numbers[:_MAX_NUMBERS])) + ("+" if len(numbers) > _MAX_NUMBERS else "")
         return f"{mark(result)} {text}".strip()
 
@@ -122,17 +128,18 @@ class Grid:
 
 def mark(result: Result) -> str:
     """A plain tick is for a pass that leaves nothing open about the GPU."""
-    sign = wording.VERDICT_MARKS[result.verdict]
+    sign = wording.mark(result)
     if result.passes and wording.has_known_errors(result):
         return "="
-    if result.passes and result.gpu_use == "unknown":
-        return f"{sign}?"
-    return f"{sign}cpu" if wording.headline(result) != result.verdict else sign
+    if wording.is_cpu_only(result):
+        return f"{sign}cpu"
+    return f"{sign}?" if result.passes and result.gpu_use == "unknown" else sign
 
 
 def meaning(result: Result) -> str:
-    is_open = result.passes and result.gpu_use == "unknown" and not wording.has_known_errors(result)
-    return f"{result.verdict}, {wording.left_open(result)}" if is_open else wording.headline(result)
+    headline = wording.headline(result)
+    is_open = result.passes and result.gpu_use == "unknown" and headline == result.verdict
+    return f"{headline}, {wording.left_open(result)}" if is_open else headline
 
 
 def _gravity(result: Result) -> tuple[int, str]:
@@ -150,13 +157,26 @@ def _places(results: Sequence[Result]) -> list[dict[str, str]]:
     return [{key: names[index % size], **result.cell} for index, result in enumerate(results)]
 
 
+def _told(result: Result) -> list[Finding]:
+    return [finding for finding in prominence.findings(result) if not _is_forced_by_key(finding, result)]
+
+
+def _is_forced_by_key(finding: Finding, result: Result) -> bool:
+    """An older torchvision is no surprise in the cell of an older torch."""
+    if finding.code is not Code.OLDER_RELEASE or finding.blocks or getattr(finding.cause, "reason", None):
+        return False
+    package = result.install.get(finding.package or "")
+    keys = (canonicalize_name(key.partition("[")[0]) for key in result.cell if key not in MATRIX_OPTIONS)
+    return package is not None and any(map(package.depends_on, keys))
+
+
 def _causes(results: dict[Point, Result]) -> dict[Hashable, SharedCause]:
     """Each cause once, the gravest first."""
     found: dict[Hashable, dict[str, Telling]] = {}
-    every = ((finding, result, point) for point, result in results.items() for finding in result.findings)
+    every = ((finding, result, point) for point, result in results.items() for finding in _told(result))
     for finding, result, point in sorted(every, key=lambda each: (not each[0].blocks, each[0].severity.rank)):
         if not finding.ignored:
-            tellings = found.setdefault(_identity(finding, result), {})
+            tellings = found.setdefault(identity(finding, result), {})
             told = tellings.get(finding.message) or Telling(finding, result, [])
             tellings[finding.message] = _with_cell(told, finding, result, point)
     return {key: SharedCause(number, list(own.values())) for number, (key, own) in enumerate(found.items(), 1)}
@@ -177,7 +197,7 @@ def _version(finding: Finding, result: Result) -> str | None:
     return package.version if package else None
 
 
-def _identity(finding: Finding, result: Result) -> Hashable:
+def identity(finding: Finding, result: Result) -> Hashable:
     """A cause without the facts of one machine, such as which driver is too old."""
     kind = finding.cause
     if finding.code in _ABOUT_THE_REQUEST:

@@ -32,6 +32,7 @@ class Row(NamedTuple):
     has: str
     codes: tuple[Code, ...]
     is_checked: bool = True  # False where it rests on an assumption, or a fact of the machine is not known
+    doubt: str = ""  # why it is not checked, as a sentence, where no finding says so
 
 
 def rows(package: Package, result: Result) -> Iterator[Row]:
@@ -104,11 +105,13 @@ def _gpu(build: BuildOnMachine, built_for: Backend) -> Row:
     has, codes = arches or gpus_text(machine), (Code.GPU_ARCH, Code.NO_GPU, Code.CPU_ONLY, Code.DRIVER_BROKEN)
     if code:
         is_checked = bool(arches) and code.is_certain and _is_stated(code)
-        return Row("GPU", _with_basis(code.summary, code), has, codes, is_checked)
+        doubt = "" if not arches or (code.is_certain and _is_stated(code)) else _doubt_about(code)
+        return Row("GPU", _with_basis(code.summary, code), has, codes, is_checked, doubt)
     needs = f"built for {built_for.label}"
     if built_for.is_cuda_or_rocm and build.gpus:
         basis = "compiled as it runs" if build.known.compiles else "its GPU code was not read"
-        return Row("GPU", f"{needs}; {basis}", has, codes, is_checked=False)
+        doubt = f"Its {'kernels are compiled as it runs' if build.known.compiles else 'GPU code was not read'}."
+        return Row("GPU", f"{needs}; {basis}", has, codes, is_checked=False, doubt=doubt)
     return Row("GPU", needs, has, codes, machine.gpus is not None and built_for.runtime in (Runtime.CPU, Runtime.METAL))
 
 
@@ -123,21 +126,31 @@ def _libraries(found: Sequence[Outcome], loading: Loading, *, has_dependencies: 
         names = listed([one.soname.name for one in doubtful], _MAX_LIBRARIES)
         return Row("Libraries", names, has, codes, is_checked=False)
     if unread := [outcome for outcome in found if not outcome.part.is_read]:
-        return Row("Libraries", f"{len(unread)} of {len(found)} not read", "", codes, is_checked=False)
+        files = listed((outcome.part.path for outcome in unread), 1)
+        doubt = f"It was not checked for the libraries needed by {files}; --inspect full does that."
+        return Row("Libraries", f"those of {files}", "not checked", codes, is_checked=False, doubt=doubt)
     if any(outcome.undefined for outcome in required):
         return Row("Libraries", "those that it links", "lack a symbol", codes)
     if all(outcome.part.is_opened_by_name for outcome in found):
-        return Row("Libraries", "those that it opens, by gpucheck's table", "found", codes, is_checked=False)
+        doubt = "It was checked only for the libraries that gpucheck's table lists."
+        return Row("Libraries", "those in gpucheck's table", "found", codes, is_checked=False, doubt=doubt)
     if loading.calls_torch and not loading.are_torchs_exports_known:
         return Row("Libraries", "those that it links", "found; torch's symbols not compared", codes, is_checked=False)
     if not has_dependencies:
-        return Row("Libraries", "those that it links", "found, if its dependencies are there", codes, is_checked=False)
+        has, doubt = "found, if its dependencies are there", "Its dependencies are assumed to be installed."
+        return Row("Libraries", "those that it links", has, codes, is_checked=False, doubt=doubt)
     return Row("Libraries", "those that it links", "found", codes)
 
 
 def _is_stated(need: Need) -> bool:
     """Whether the package itself shows it, as opposed to our table or a hint."""
     return need.source > Source.TABLE
+
+
+def _doubt_about(code: GpuCode) -> str:
+    if _is_stated(code):
+        return "Its GPU code was read only in part."
+    return "Its list of supported GPUs is from gpucheck's table, not from its files."
 
 
 def _with_basis(text: str, need: Need) -> str:

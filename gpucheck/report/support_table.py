@@ -12,11 +12,12 @@ from gpucheck.model.machine import VENDOR_NAMES
 from gpucheck.model.report import Result
 from gpucheck.model.support import GpuSupport, Support
 from gpucheck.report import wording
+from gpucheck.report.opening import Opening, of_result
 from gpucheck.text import counted, listed
 
 HEADER = ("GPU", "Cards", "Runs", "Driver", "Limited by")
 MARKS = {"yes": "✓", "no": "✗", "unknown": "?"}
-_FAMILIAR = {"nvidia": "any, as T4, A100, H100", "amd": "any, as MI300X, RX 7900"}
+_FAMILIAR = {"nvidia": "all: T4, A100, H100...", "amd": "all: MI300X, RX 7900..."}
 
 
 class Row(NamedTuple):
@@ -52,7 +53,16 @@ def distinct(results: Sequence[Result]) -> list[Result]:
     ]
 
 
-def headline(result: Result, support: Support) -> tuple[str, str]:
+def opening(result: Result, support: Support, *, with_evidence: bool = False) -> Opening:
+    """On how many architectures the install runs. If it fails on every one, also why."""
+    mark, text = _extent(result, support)
+    if result.passes:
+        return Opening(mark, text, "")
+    verdict = text if text.startswith(result.verdict) else f"{result.verdict}, {text}"
+    return of_result(result, with_evidence=with_evidence)._replace(verdict=verdict)
+
+
+def _extent(result: Result, support: Support) -> tuple[str, str]:
     """Return the verdict's mark, and on how many architectures the install runs."""
     mark, total = wording.VERDICT_MARKS[result.verdict], counted(len(support.gpus), "GPU architecture")
     if count := sum(row.status == "yes" for row in support.gpus):
@@ -71,7 +81,7 @@ def summary(support: Support) -> Iterator[str]:
     if not support.gpus:
         yield "This platform has no GPU that packages use."
     if support.driver:
-        set_by = f", for {listed(support.limited_by, 3)}" if support.limited_by else ""
+        set_by = f", because of {listed(support.limited_by, 3)}" if support.limited_by else ""
         yield f"It needs NVIDIA driver {support.driver} or newer{set_by}."
     if not support.has_gpu_code and any(row.status == "yes" for row in support.gpus):
         yield "Nothing in the install shows a sign of GPU code."
@@ -108,7 +118,7 @@ def reasons(result: Result, support: Support) -> Iterator[Reason]:
     for (_, status, code, package), findings in groups.items():
         if (code, package) not in told:
             finding, row = list(findings.values())[-1]
-            subject = f"{' → '.join(finding.chain)} {dict(row.versions).get(package or '', '')}".strip()
+            subject = f"{package or ''} {dict(row.versions).get(package or '', '')}".strip()
             told_of_all = _of_several(finding, row.arch) if len(findings) > 1 else finding
             yield Reason(status, spans(list(findings), support), subject, told_of_all)
 

@@ -1,13 +1,15 @@
 """The phrases that the text, Markdown and GitHub reports share."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
-from gpucheck.model.finding import Finding, Severity, Verdict
+from gpucheck.model.finding import Code, Finding, Severity, Verdict
 from gpucheck.model.location import Location
 from gpucheck.model.machine import Machine
 from gpucheck.model.package import Package
 from gpucheck.model.report import Fix, Report, Result
+from gpucheck.report import prominence
 from gpucheck.text import counted, listed, size_text
 
 VERDICT_MARKS = {Verdict.COMPATIBLE: "✓", Verdict.INCOMPATIBLE: "✗", Verdict.NEEDS_BUILD: "!", Verdict.UNKNOWN: "?"}
@@ -15,11 +17,30 @@ SEVERITY_MARKS = {Severity.ERROR: "✗", Severity.WARNING: "!", Severity.NOTE: "
 
 
 def headline(result: Result) -> str:
-    """The verdict, and whether it is a pass that leaves the GPU idle."""
+    """The verdict, and whether it is a pass that runs on the CPU."""
     if result.passes and has_known_errors(result):
         return "no new errors"
-    is_idle = result.passes and result.cpu_only and result.gpu_use != "yes"
-    return f"{result.verdict}, CPU only" if is_idle else str(result.verdict)
+    if leaves_gpu_unused(result):
+        return f"{result.verdict}, but the GPU goes unused"
+    return f"{result.verdict}, CPU only" if is_cpu_only(result) else str(result.verdict)
+
+
+def mark(result: Result) -> str:
+    return "!" if leaves_gpu_unused(result) else VERDICT_MARKS[result.verdict]
+
+
+def is_cpu_only(result: Result) -> bool:
+    """Whether it passes, and its main GPU package runs on the CPU, with no other that surely uses the GPU."""
+    if not (result.passes and result.cpu_only) or result.gpu_use == "yes":
+        return False
+    idle = {name for one in result.findings if one.code is Code.CPU_ONLY for name in one.packages}
+    return result.gpu_use == "no" or all(main.name in idle for main in prominence.gpu_packages(result)[:1])
+
+
+def leaves_gpu_unused(result: Result) -> bool:
+    """Whether it runs on the CPU of a machine that has a GPU worth using."""
+    has_gpu = bool(result.machine.cards or result.machine.gpus_of("apple"))
+    return has_gpu and is_cpu_only(result) and not has_known_errors(result)
 
 
 def has_known_errors(result: Result) -> bool:
@@ -83,52 +104,77 @@ def driver_text(machine: Machine) -> str:
     return _joined(machine.driver and f"driver {machine.driver}", machine.cuda and f"CUDA {machine.cuda}")
 
 
-def machine_text(machine: Machine) -> str:
+def machine_text(result: Result) -> str:
     """The whole machine on one line."""
-    gpu = _joined(gpus_text(machine), driver_text(machine), machine.rocm and f"ROCm {machine.rocm}")
-    return f"{_without_gpu(machine)} · {marked(gpu, machine, 'gpu', 'driver', 'rocm')}"
+    return f"{system_text(result)} · {gpu_text(result.machine)}"
+
+
+def system_text(result: Result) -> str:
+    """The Python and the platform."""
+    machine, python = result.machine, result.install.get("python")
+    is_brought = python is not None and python.ecosystem == "conda" and not python.installed
+    label = f"{machine.python.label} (comes with the install)" if is_brought else machine.python.label
+    platform = marked(machine.platform.label, machine, "platform", "os", "cpu")
+    in_image = f" in {machine.image}" if machine.image else ""
+    return f"{marked(label, machine, 'python')} · {platform}{in_image}"
+
+
+def gpu_text(machine: Machine) -> str:
+    """The GPUs with their driver."""
+    return _joined(gpus_text(machine), driver_text(machine), machine.rocm and f"ROCm {machine.rocm}")
 
 
 def platform_text(result: Result) -> str:
     """What `--supports` holds fixed: the machine without its GPU, and the cell of a matrix."""
     machine, cell = result.machine, " ".join(f"{key}={value}" for key, value in result.cell.items())
     name = " ".join(filter(None, (machine.name, cell)))
-    text = " · ".join(filter(None, (_without_gpu(machine), machine.rocm and f"ROCm {machine.rocm}")))
+    text = " · ".join(filter(None, (system_text(result), machine.rocm and f"ROCm {machine.rocm}")))
     return f"{name}: {text}" if name else text
 
 
-def _without_gpu(machine: Machine) -> str:
-    platform = marked(machine.platform.label, machine, "platform", "os", "cpu")
-    in_image = f" in {machine.image}" if machine.image else ""
-    return f"{marked(machine.python.label, machine, 'python')} · {platform}{in_image}"
-
-
 def marked(text: str, machine: Machine, *parts: str) -> str:
-    """The text, with "(given)" after it if an option replaced one of these parts of the machine."""
+    """The text, with "(assumed)" after it if nothing told these parts of the machine."""
     if guessed := [part for part in parts if part in machine.assumed]:
         return f"{text} (CPU assumed)" if guessed == ["cpu"] else f"{text} (assumed)"
-    return f"{text} (given)" if machine.given.intersection(parts) else text
+    return text
 
 
 def _joined(*parts: str | None) -> str:
     return ", ".join(filter(None, parts))
 
 
-def subject_of(finding: Finding, result: Result) -> str:
-    """What a finding is about: `app → vllm → torch 2.14.1`."""
+def label_of(finding: Finding, result: Result) -> str:
+    """The finding's package, with its version."""
     package = result.install.get(finding.package or "")
-    version = package.version if package else ""
-    return f"{' → '.join(finding.chain)} {version}".strip()
+    return package.label if package else finding.package or ""
 
 
-def detail(finding: Finding, *, beside: str | None = None) -> str:
-    """A finding's message and evidence. `beside` is evidence that the reader already has in sight."""
+def via_text(finding: Finding, result: Result) -> str:
+    """`via app → vllm`, for a package that the user did not ask for."""
+    between = prominence.via(finding.chain, result)
+    return f"via {' → '.join(between)}" if between else ""
+
+
+def subject_of(finding: Finding, result: Result) -> str:
+    """What a finding is about: `torch 2.14.1 (via app → vllm)`."""
+    label, via = label_of(finding, result), via_text(finding, result)
+    return f"{label} ({via})" if via else label
+
+
+def detail(finding: Finding) -> str:
+    """A finding's message and evidence."""
     parts = [finding.message]
-    if evidence := [text for text in finding.evidence if text != beside]:
-        parts.append(f"Evidence: {listed(evidence, 2)}.")
+    if finding.evidence:
+        parts.append(f"Evidence: {listed(finding.evidence, 2)}.")
     if finding.also:
-        parts.append(f"The same goes for {listed(finding.also, 2)}.")
+        parts.append(same_goes_for(finding.also))
     return " ".join(parts)
+
+
+def same_goes_for(names: Sequence[str]) -> str:
+    if len(names) > 3:
+        return f"The same goes for {names[0]} and {counted(len(names) - 1, 'other package')}."
+    return f"The same goes for {listed(names)}."
 
 
 def fix_label(fix: Fix) -> str:
@@ -137,13 +183,19 @@ def fix_label(fix: Fix) -> str:
     return "Fix, not checked" if fix.command or fix.edits else "Fix"
 
 
-def fix_commands(fix: Fix, *, verbose: bool = False) -> list[tuple[str, str]]:
+def best_fixes(fixes: Sequence[Fix]) -> list[Fix]:
+    """The best fix. Where that was not checked, the best that was follows it."""
+    checked = [fix for fix in fixes if fix.checked]
+    return list(dict.fromkeys([*fixes[:1], *checked[:1]]))
+
+
+def fix_commands(fix: Fix) -> list[tuple[str, str]]:
     """A fix's commands, each after what it is for. One that was checked needs no second check."""
     changes_machine = fix.kind in ("driver", "system", "environment")
     commands = {
         "To apply it": fix.command if changes_machine else None,
         "To install": None if changes_machine else fix.command,
-        "To check it, without installing": fix.check_command if verbose or not fix.checked else None,
+        "To check it, without installing": None if fix.checked else fix.check_command,
     }
     return [(purpose, command) for purpose, command in commands.items() if command]
 
@@ -169,6 +221,9 @@ def reason(result: Result) -> str:
 
 def left_open(result: Result) -> str:
     """What keeps a result from saying that the GPU is used."""
+    return "driver not checked" if lacks_driver_alone(result) else "GPU not checked"
+
+
+def lacks_driver_alone(result: Result) -> bool:
     cards = result.machine.gpus_of("nvidia")
-    lacks_driver_alone = cards and all(gpu.arch for gpu in cards) and not result.machine.is_driver_known
-    return "driver not checked" if lacks_driver_alone else "GPU not checked"
+    return bool(cards) and all(gpu.arch for gpu in cards) and not result.machine.is_driver_known

@@ -24,6 +24,15 @@ _FACTS_IN_MESSAGE = {
     "symbol-version": r"needs ([A-Z]+_[\d.]*\d)",
     "undefined-symbol": rf"(?:undefined symbol: |version `)([\w.]{{1,{stable_causes.SYMBOL_LENGTH}}})",
 }
+# The first release's findings that name no package are known by their words alone. These have changed since.
+_REWORDED = {
+    "the environment has": "the machine has",
+    r"does not cover this (OS|CPU|Python)\.": "does not cover this machine.",
+    "The address of the channel": "The address of",
+    "was not built or checked": "is not built",
+    "it lists its dependencies only when it is built": "only a build could tell its dependencies",
+    "so they were not checked; name the file that lists them": "so only a build could tell them",
+}
 _NOT_COMPARED = "Whether it is new is not known, since the baseline could not be checked."
 
 
@@ -116,6 +125,8 @@ def _names_other_facts(old: Recorded, cause: StableCause) -> bool:
 
 def _bare_words(message: str) -> list[str]:
     """The words of a message, without its paths and numbers."""
+    for pattern, as_released in _REWORDED.items():
+        message = re.sub(pattern, as_released, message)
     return [word for word in message.split() if not re.search(r"[/\\\d]", word)]
 
 

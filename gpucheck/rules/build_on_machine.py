@@ -74,7 +74,7 @@ class BuildOnMachine:
         """An error if it and every need behind it are certain; else a warning."""
         is_well_founded = all(need.is_certain for need in because)
         if code in (Code.GPU_ARCH, Code.DRIVER_TOO_OLD) and not is_well_founded:
-            message += " The evidence is too weak for an error."
+            message += " This is not confirmed, so it is no error."
         if code in (Code.GPU_ARCH, Code.DRIVER_TOO_OLD) and certain and self.is_left_over:
             message, certain = f"{message} No installed GPU package uses it, so it may be left over.", False
         return Finding(

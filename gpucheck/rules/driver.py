@@ -26,7 +26,7 @@ def _against_toolkit(build: BuildOnMachine, built_for: Backend) -> Iterator[Find
     machine = build.machine
     if not built_for.cuda:
         if not build.is_runtime:
-            message = "The CUDA version that it is built with is not known."
+            message = "Its CUDA version is not known, so the driver was not checked against it."
             yield build.note(Cause(Topic.UNKNOWN_TOOLKIT, Runtime.CUDA), message)
     elif not machine.cuda_release:
         yield from _unknown_driver(build, built_for)
@@ -56,7 +56,7 @@ def _unknown_driver(build: BuildOnMachine, built_for: Backend) -> Iterator[Findi
     if not is_newer_than_tables:
         needs = f"driver {floor} or newer" if floor else f"a driver for {built_for.label}"
         cause = Cause(Topic.UNKNOWN_DRIVER, floor or built_for.cuda)
-        yield build.note(cause, f"The driver's version is not known; it needs {needs}.")
+        yield build.note(cause, f"It needs {needs}, and the driver's version is not known.")
 
 
 def _is_below(machine: Machine, floor: str | None) -> bool:

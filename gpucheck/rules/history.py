@@ -11,6 +11,7 @@ from gpucheck.model.problems.sequences import NotFollowed, RequestUndone, Requir
 from gpucheck.text import clip
 
 _IN_DOUBT = "This is not certain: a command that was not followed may change it."
+TO_SETTLE_UNFOLLOWED = "For a verdict, give gpucheck the install commands that it would run."
 
 
 def quoted(command: str) -> str:
@@ -85,8 +86,13 @@ def beside_unfollowed(findings: Sequence[Finding], install: Mapping[str, Package
         return list(findings)
     changed = {one: replace(one, severity=Severity.WARNING, message=f"{one.message} {_IN_DOUBT}") for one in doubtful}
     if not any(one.verdict is Verdict.INCOMPATIBLE and one not in changed for one in findings):
-        changed |= {one: replace(one, severity=Severity.ERROR, ignored=False) for one in unfollowed}
+        changed |= {one: _deciding(one) for one in unfollowed}
     return [changed.get(finding, finding) for finding in findings]
+
+
+def _deciding(unfollowed: Finding) -> Finding:
+    message = f"{unfollowed.message.removesuffix(f' {TO_SETTLE_UNFOLLOWED}')} {TO_SETTLE_UNFOLLOWED}"
+    return replace(unfollowed, severity=Severity.ERROR, ignored=False, message=message)
 
 
 def _could_change(finding: Finding, install: Mapping[str, Package]) -> bool:

@@ -20,7 +20,7 @@ _NO_KERNEL = {Runtime.CUDA: '"no kernel image is available"', Runtime.ROCM: '"in
 
 def check(build: BuildOnMachine) -> Iterator[Finding]:
     if _sample_fell_short(build):
-        message = "A sample of its binaries did not show its GPU code; --inspect full reads them all."
+        message = "Its GPU code was not in the part of its binaries that was read; --inspect full reads them all."
         yield build.note(Cause(Topic.SHORT_SAMPLE), message)
     built_for = build.built_for
     if built_for is None or not built_for.is_cuda_or_rocm:
@@ -107,7 +107,8 @@ class _Card:
                 f"{has}, and none for the {self._name}. It would install and import, then fail with {self._failure}."
             )
             if self._build.is_on_the_side:
-                message = f"{has}, and none for the {self._name}. What requires it needs them only for some work."
+                message = f"{has}, and none for the {self._name}. "
+                message += "The packages that require it need its kernels only for some work."
                 return self._finding(message, code, certain=False)
             if self._build.known.optional_kernels:
                 message = f"{has}, and none for the {self._name}. It would run without those kernels."
@@ -154,7 +155,7 @@ class _Card:
     def unknown_amd_targets(self) -> Finding | None:
         if self._built_for.runtime is not Runtime.ROCM or self._build.is_runtime or self._build.known.compiles:
             return None
-        return self._build.note(Cause(Topic.UNKNOWN_TARGETS), "The AMD targets that it has code for are not known.")
+        return self._build.note(Cause(Topic.UNKNOWN_TARGETS), "Its list of supported AMD GPUs is not known.")
 
     def _ptx_too_new(self, code: GpuCode) -> Finding:
         runs_in_part = code.runs_on(self._device)

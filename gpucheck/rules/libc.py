@@ -92,7 +92,9 @@ def _of_libstdcxx(need: SymbolVersion, build: BuildOnMachine) -> _Shortfall | No
 def _finding(build: BuildOnMachine, need: SymbolVersion, shortfall: _Shortfall) -> Finding:
     is_optional = need.use is Use.OPTIONAL
     part = "An optional part of it" if is_optional else "It"
-    message = f"{part} needs {need.value}, more than its tag says, and the machine has {shortfall.has}. "
+    message = (
+        f"{part} needs {need.value}, which is newer than its file name says, and the machine has {shortfall.has}. "
+    )
     message += f'It would install, then fail with "version `{need.value}\' not found".'
     cause = Cause(Topic.SYMBOL_VERSION, (need.family, need.version))
     return build.finding(Code.LIBC, cause, message, need, certain=shortfall.is_certain and not is_optional)

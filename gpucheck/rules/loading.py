@@ -22,7 +22,7 @@ def damaged_libraries(build: BuildOnMachine) -> Iterator[Finding]:
     for library in build.package.contents.libraries if build.package.contents else ():
         if library.damage:
             # An installed library that is damaged may be one that nothing loads.
-            message = f"{library.path} could not be read: {library.damage}."
+            message = f"{library.path} could not be read: {library.damage}. Get the package again."
             cause = Cause(Topic.DAMAGED_FILE, library.path)
             yield build.finding(Code.UNREADABLE, cause, message, certain=not build.package.installed)
 
@@ -140,12 +140,12 @@ def _whereabouts(build: BuildOnMachine, absent: Sequence[Absent], *, is_machine_
     if len(stranded) == len(absent):
         verb = "is" if len({one.soname for one in absent}) == 1 else "are"
         where = f"{verb} in {listed([_owner(build, one) for one in stranded], 2)}, where the loader does not look"
-        return f"{where}." if is_machine_known else f"{where}; whether the machine has that too is not known."
+        return f"{where}." if is_machine_known else f"{where}, and the machine is not known to have."
     if _are_torchs(build, absent):
         return "the image has only in NVIDIA's wheels, where the loader does not look."
     if is_machine_known:
-        return f"neither the install nor the {'image' if build.machine.image else 'machine'}'s loader path has."
-    return "the install does not bring; whether the machine has that is not known."
+        return f"neither the install nor the {'image' if build.machine.image else 'machine'} provides."
+    return "the install does not bring, and the machine is not known to have."
 
 
 def _are_torchs(build: BuildOnMachine, absent: Sequence[Absent]) -> bool:
@@ -160,14 +160,15 @@ def _advice(build: BuildOnMachine, absent: Sequence[Absent]) -> Iterator[str]:
         other_way = ", or import torch first" if all(one.is_loaded_by_torch for one in absent) else ""
         yield f"Put {listed(folders, 2)} of site-packages on LD_LIBRARY_PATH{other_way}."
     if requirements := _requirements(build, absent):
+        them = "it" if len({one.soname for one in absent}) == 1 else "them"
         and_then = ", and put its lib folder on LD_LIBRARY_PATH" if _would_overlook_wheels(build, absent) else ""
-        yield f"To supply it, install {listed(requirements)}{and_then}."
+        yield f"To supply {them}, install {listed(requirements)}{and_then}."
     manager = build.machine.package_manager or "apt"
     in_system = {one.soname.name: libraries.system_package(one.soname, manager) for one in absent if not one.stranded}
     if known := {name: package for name, package in in_system.items() if package}:
-        what = "it" if len(known) == len(in_system) else listed(known, 2)
-        where = "On Debian and Ubuntu" if manager == "apt" else f"From {manager}"
-        yield f"{where} you get {what} with {listed(known.values(), _MAX_NAMED)}."
+        for_some = "" if len(known) == len(in_system) else f" for {listed(known, 2)}"
+        where = "On Debian and Ubuntu" if manager == "apt" else f"With {manager}"
+        yield f"{where}, install {listed(known.values(), _MAX_NAMED)}{for_some}."
 
 
 def _would_overlook_wheels(build: BuildOnMachine, absent: Sequence[Absent]) -> bool:
@@ -216,7 +217,8 @@ def _unlisted_torch(build: BuildOnMachine) -> Iterator[Finding]:
     loading, torch = build.package.loading, torch_in(build.install)
     if loading and loading.calls_torch and not loading.are_torchs_exports_known and torch and torch.contents:
         message = (
-            f"This build of {torch.label} is not in gpucheck's tables, so only the symbols of its libc10 were compared."
+            f"It is only partly checked against {torch.label}, a build that is not in gpucheck's tables: "
+            "only the symbols of libc10 were compared."
         )
         yield build.note(Cause(Topic.UNLISTED_TORCH), message)
 

@@ -77,7 +77,10 @@ def _overwriting(stem: str, family: Sequence[Package], environment: Mapping[str,
     if torchs and all(_is_written_over(package, by=torchs) for package in family if package is not torchs):
         # An upgrade of torch to another CUDA leaves its old runtime behind, which harms only what still uses that.
         has_users = any(package.depends_on(odd.name) for package in environment.values())
-        severity, outcome = Severity.WARNING if has_users else Severity.NOTE, "and the one for torch comes last"
+        severity, outcome = (
+            Severity.WARNING if has_users else Severity.NOTE,
+            "and torch's is installed last, so it wins",
+        )
     return Finding(
         code=Code.MIXED_CUDA,
         severity=severity,

@@ -36,7 +36,7 @@ def _gpus_of_vendor(build: BuildOnMachine, built_for: Backend, vendor: Vendor) -
     if build.machine.gpus is None:
         floor = built_for.oldest_driver(build.machine)
         driver = f" with driver {floor} or newer" if floor else ""
-        message = f"The machine's GPU is not known; it needs an {VENDOR_NAMES[vendor]} GPU{driver}."
+        message = f"It needs an {VENDOR_NAMES[vendor]} GPU{driver}, and the machine's GPU is not known."
         yield build.note(Cause(Topic.UNKNOWN_GPU, (vendor, floor)), message)
     elif not cards:
         yield _without_gpu(build, built_for, vendor)
@@ -52,7 +52,7 @@ def _without_gpu(build: BuildOnMachine, built_for: Backend, vendor: Vendor) -> F
     built = f"It {'seems to be' if built_for.source is Source.HINT else 'is'} built for {built_for.label}"
     required = build.need(RequiresGpu)
     if required and required.is_certain and (built_for.is_certain or not others):
-        message = f"{built} and is useless without a GPU, and {lacks}."
+        message = f"{built} and needs a GPU, but {lacks}."
         return build.finding(Code.NO_GPU, Cause(Topic.NO_GPU), message, required)
     outcome = "It would run on the CPU." if build.known.falls_back else "At best it would run on the CPU."
     message = f"{built}, and {lacks}. {outcome}"

@@ -66,7 +66,7 @@ def _other_cuda_minor(package: Package, torch: Package) -> Iterator[Finding]:
         yield Finding(
             code=Code.MIXED_CUDA,
             package=package.name,
-            message=f"It is built for CUDA {demanded.cuda}, and takes no torch for another minor; torch "
+            message=f"It is built for CUDA {demanded.cuda}, and works only with a torch for that same CUDA; torch "
             f'{torch.version} is for {theirs.label}. {would_fail(package)} to import with "{demanded.failure}".',
             evidence=(demanded.qualified_evidence, f"torch: {theirs.qualified_evidence}"),
             cause=Cause(Topic.OTHER_TORCH, package.name),

@@ -33,7 +33,7 @@ def read(text: str, name: str) -> list[SavedResult] | None:
                 return _results(document, name)
         case {"_meta": _}:  # Pipfile.lock
             return None
-    if is_json or text.lstrip().startswith(("✓", "✗", "## gpucheck", "::error", "::warning", "gpucheck:")):
+    if is_json or text.lstrip().startswith(("✓", "✗", "! ", "? ", "## gpucheck", "::error", "::warning", "gpucheck:")):
         raise InputError(f"--baseline {name}: expected a report of --format json, or a lock or requirements file")
     return None
 

@@ -197,7 +197,7 @@ def test_a_large_remote_wheel_is_sampled_and_then_cached(server, check):
     server.max_age = 10**8
     server.add(large())
     finding = check("big-cu12", "--gpu", "V100").finding("gpu-arch")
-    assert (finding["severity"], finding["evidence"]) == ("error", ["big/libk_cuda.so (a sample)"])
+    assert (finding["severity"], finding["evidence"]) == ("error", ["big/libk_cuda.so (read in part)"])
     assert server.sent < 4_000_000
     server.requests.clear()
     assert check("big-cu12", "--gpu", "V100", "--no-fixes").exit == 1

@@ -40,9 +40,9 @@ def test_ctranslate2_needs_cublas_where_there_is_a_gpu(server, on):
 def test_libraries_of_dependencies_that_are_left_out_get_no_tick(server, command):
     files = {"a/_core.so": elf(CODE, needed=["libcublas.so.12"])}
     server.add(wheel("a-cu12", "1", LINUX, files=files, requires=["nvidia-cublas-cu12"]))
-    run = command("a-cu12", "--no-deps", "--gpu", "A100", "--python", "3.12")
+    run = command("a-cu12", "--no-deps", "--gpu", "A100", "--python", "3.12", "-v")
     assert run.exit == 0
-    assert "? Libraries" in run.out
+    assert "? Libraries" in run.out and "dependencies are assumed to be installed" in run.out
 
 
 def test_the_bundled_front_library_of_cudnn_is_not_cudnn(server, on):

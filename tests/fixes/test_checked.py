@@ -72,11 +72,11 @@ def test_a_warning_that_only_a_whole_run_gives_counts_under_strict(server, check
 def test_which_command_installs_and_which_checks(server, command):
     server.add(*torch_releases())
     for form in FORMATS[:3]:
-        out = command("torch", "--python", "3.12", "--gpu", "T4", "--driver", "535.104", "--format", form).out
+        out = command("torch", "--python", "3.12", "--gpu", "T4", "--driver", "535.104", "-v", "--format", form).out
         words = " ".join(out.replace("```sh", "").replace("`", "").split())
-        assert "To install: pip install torch==2.14.1+cu126" in words
+        assert "pip install torch==2.14.1+cu126" in words
         assert "To check it, without installing: gpucheck torch==2.14.1+cu126" in words
-        assert "To install: pip install torch==2.9.1" in words
+        assert "pip install torch==2.9.1" in words
 
 
 def test_the_same_release_for_another_cuda_comes_first(server, check):
@@ -84,7 +84,7 @@ def test_the_same_release_for_another_cuda_comes_first(server, check):
     ampere = ("--gpu", "A100", "--driver", "535.104")
     fixes = check("torch", *ampere).result["fixes"]
     assert [(fix["kind"], fix["checked"]) for fix in fixes] == [("index", False), ("version", True), ("driver", False)]
-    assert "index was not asked" in fixes[0]["summary"]
+    assert "has not read that index" in fixes[0]["summary"]
     # Where the user's own index has that build, it is checked, and no other index is named.
     server.add(wheel("torch", "2.14.1+cu126", LINUX), wheel("torch", "2.14.1+cu130", LINUX))
     first, *others = check("torch", *ampere).result["fixes"]

@@ -46,7 +46,7 @@ def test_the_os_that_the_table_shows_is_no_assumption(server, on_t4):
 
 def test_the_report_says_what_is_assumed(server, command, write):
     server.add(wheel("a", "1.0", LINUX, files=FOR_TURING))
-    out = " ".join(command("a", "--machine", write("smi.txt", smi_table("Tesla T4"))).out.split())
+    out = " ".join(command("a", "-v", "--machine", write("smi.txt", smi_table("Tesla T4"))).out.split())
     for words in ("CPython 3.12 (assumed)", "? Python", "? Platform", "✓ GPU", "Give --python and --platform"):
         assert words in out
 

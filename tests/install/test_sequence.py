@@ -115,8 +115,8 @@ def test_a_pin_after_an_unfollowed_step_is_certain(check):
 
 def test_what_an_unfollowed_step_could_change_is_not_ticked(command):
     machine = ("--platform", "manylinux_2_35_x86_64", "--python", "3.12", *H100)
-    assert "✓ Python" in command("pip install torch", *machine).out
-    assert "? Python" in command('pip install torch && pip install "$(./choose)"', *machine).out
+    assert "✓ Python" in command("-v", "pip install torch", *machine).out
+    assert "? Python" in command("-v", 'pip install torch && pip install "$(./choose)"', *machine).out
 
 
 def test_tools_alone_beside_an_unfollowed_install_do_not_pass(check):
@@ -128,7 +128,7 @@ def test_the_verdict_is_on_the_environment_that_is_active_at_the_end(check):
     assert check(f"{made} && . a/bin/activate", *T4).exit == 1
     done = check(f"{made} && . b/bin/activate", *T4)
     assert (done.exit, done.versions) == (0, {"lib": "2.0"})
-    assert "only the install was checked" in done.finding("not-checked")["message"]
+    assert "only for whether it installs" in done.finding("not-checked")["message"]
 
 
 def test_a_failure_in_another_environment_counts(check):

@@ -150,7 +150,7 @@ def test_one_of_a_family_of_builds_has_to_load(shop, monkeypatch, has_one):
 
 def test_a_machine_whose_libraries_are_not_known_gets_the_list(shop, command):
     shop.server.add(shop.extension("a", links=[shop.library("libGL.so.1")]))
-    run = command("a", "--python", shop.python, "--gpu", "none", "--strict")
+    run = command("a", "--python", shop.python, "--gpu", "none", "--strict", "-v")
     assert run.exit == 0
     assert ["?", "Libraries", "libGL.so.1", "not", "known"] in map(str.split, run.out.splitlines())
 

@@ -122,7 +122,7 @@ def test_an_unlisted_torch_is_judged_by_its_libc10(shop, calls, errors):
     shop.server.add(shop.extension("ext", links=[c10], calls=[calls], requires=["torch"]))
     run = shop.verdict("ext")
     assert run.codes() == errors
-    assert errors or any("only the symbols of its libc10" in note["message"] for note in run.findings("not-checked"))
+    assert errors or any("only the symbols of libc10" in note["message"] for note in run.findings("not-checked"))
 
 
 def test_no_tick_for_symbols_that_were_not_compared(shop, command):

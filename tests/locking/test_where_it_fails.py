@@ -31,4 +31,4 @@ def test_the_python_row_goes_by_the_metadata_where_the_page_is_silent(server, co
     head = "[project]\nname = 'p'\nversion = '1'\nrequires-python = '>=3.9'\ndependencies = ['lib']"
     project = write("pyproject.toml", f"{head}\n{INDEXES['uv']}\nurl = '{server.index}'")
     for target, mark in [(project, "✗"), ("lib", "✓")]:
-        assert f"{mark} Python >=3.11 " in " ".join(command(target, "--no-fixes").out.split())
+        assert f"{mark} Python >=3.11 " in " ".join(command(target, "--no-fixes", "-v").out.split())

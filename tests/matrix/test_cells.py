@@ -103,7 +103,7 @@ def test_a_fleet_is_one_more_dimension(check, command, index, write):
         ("new", "3.12"): set(),
         ("old", "3.12"): {"gpu-arch"},
     }
-    assert "on machine=old python=3.12:" in command(*words).out
+    assert "On machine=old python=3.12:" in command(*words).out
 
 
 def test_a_checked_fix_holds_in_every_cell(check, command, server):

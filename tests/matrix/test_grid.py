@@ -33,9 +33,8 @@ def test_one_key_is_a_list(show):
 
 def test_two_keys_are_rows_and_columns_and_each_cause_is_told_once(show):
     text = show(python="3.11,3.12,3.13", gpu="V100,A100")
-    assert text.startswith(
-        "✗ incompatible   6 cells: 2 compatible and 4 incompatible\n  Linux x86_64, glibc 2.35 · driver"
-    )
+    assert text.startswith("✗ incompatible in 4 of 6 cells: app 1.0 has code for sm_80 90, and none for")
+    assert "\nMachine  Linux x86_64, glibc 2.35 · driver" in text
     assert grid_of(text) == [
         "  gpu:    V100   A100",
         "  python",
@@ -43,9 +42,10 @@ def test_two_keys_are_rows_and_columns_and_each_cause_is_told_once(show):
         "  3.12    ✗ 1    ✓",
         "  3.13    ✗ 1,2  ✗ 2",
     ]
-    assert "✗ 1  app 1.0 on gpu=V100: " in text
-    assert "✗ 2  app 1.0 on python=3.13: It is built for Python 3.11 or 3.12" in text
-    assert (text.count("[gpu-arch]"), text.count("[python-version]")) == (1, 1)
+    assert "✗ 1  On gpu=V100: app 1.0 has code" in text
+    assert "✗ 2  On python=3.13: app 1.0 is built for Python 3.11 or 3.12" in text
+    causes = text.partition("\n\n")[2]
+    assert (causes.count("[gpu-arch]"), causes.count("[python-version]")) == (1, 1)
 
 
 def test_a_tall_grid_has_two_keys_across(show):
@@ -73,7 +73,7 @@ GPUS = "V100,T4,A100,A10,L4,L40S,H100,B200,RTX 3090,RTX 4090,RTX 5090,MI300X,non
 def test_every_cell_has_its_mark_within_80_columns(show, axes):
     text = show(**axes)
     assert max(map(cell_len, text.splitlines())) <= 80
-    assert f" {sum(row.count(mark) for row in grid_of(text) for mark in '✓✗')} cells: " in text
+    assert f" {sum(row.count(mark) for row in grid_of(text) for mark in '✓✗!')} cells: " in text
 
 
 def test_a_tick_is_plain_only_where_the_gpu_was_checked(command, server):
@@ -85,6 +85,14 @@ def test_a_tick_is_plain_only_where_the_gpu_was_checked(command, server):
 def test_the_releases_that_values_come_to_are_named(command, server):
     server.add(wheel("core", "2.5.1"), wheel("core", "2.6.0"))
     assert "core 2.5 is 2.5.1; latest is 2.6.0." in command(*matrix(core="2.5,2.6.0,latest")).out
+
+
+def test_the_older_release_that_a_key_forces_is_no_warning(command, server):
+    server.add(wheel("core", "1.0"), wheel("core", "2.0"))
+    server.add(wheel("addon", "1.0", requires=["core==1.0"]), wheel("addon", "2.0", requires=["core==2.0"]))
+    text = command("addon", *matrix(core="1.0,2.0")).out
+    assert "older-release" not in text and "On core=1.0, the installer takes addon 1.0." in text
+    assert "[older-release]" in command("addon", "--strict", *matrix(core="1.0,2.0")).out
 
 
 def test_verbose_names_each_cells_file(show):
@@ -105,7 +113,7 @@ def test_github_has_one_annotation_for_a_cause(show):
     (error,) = [line for line in lines if line.startswith("::error")]
     assert error.startswith("::error title=gpucheck gpu-arch::On gpu=P100: app 1.0: ")
     assert "%0AOn gpu=V100: " in error
-    assert lines[-1] == "gpucheck: incompatible (6 cells: 2 compatible and 4 incompatible)"
+    assert lines[0].startswith("gpucheck: incompatible in 4 of 6 cells: app 1.0 has code for")
 
 
 def test_a_baseline_excuses_only_the_cells_that_it_has(show, write):
@@ -123,7 +131,7 @@ def test_a_value_that_an_image_overrules_is_named(command, server):
 def test_a_cause_that_several_releases_share_names_none_of_them(command, server):
     server.add(wheel("core", "1.0", requires=["gone"]), wheel("core", "2.0", requires=["gone"]))
     text = command("core[typo]", "--no-deps", *matrix(core="1,2")).out
-    assert "! 1  core on every cell: It has no extra named typo" in text
+    assert "! 1  On every cell: core has no extra named typo" in text
 
 
 def test_a_grid_that_fits_neither_way_is_cut_into_blocks(show):

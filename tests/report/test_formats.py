@@ -14,13 +14,9 @@ def index(server):
 
 
 def test_the_text_report(index, command):
-    lines = command("torch", *OLD_DRIVER).out.splitlines()
-    assert lines[0].startswith("✗ incompatible   2 packages")
-    assert "T4 (sm_75), CUDA 12.4 (given)" in " ".join(line.strip() for line in lines[1:3])
-    assert "  ✗ Driver     CUDA 13, driver 580+             CUDA 12.4" in lines
-    assert "  pip install torch==2.9.1" in lines
-    assert command("torch", "--python", "3.12", "--gpu", "none").out.startswith("✓ compatible, CPU only")
-    assert "cuda 13.0: metadata, nvidia-cuda-runtime==13.0.1" in command("torch", *OLD_DRIVER, "-v").out
+    verbose = command("torch", *OLD_DRIVER, "-v").out
+    assert "  ✗ Driver     CUDA 13, driver 580+             CUDA 12.4" in verbose.splitlines()
+    assert "cuda 13.0: metadata, it requires nvidia-cuda-runtime==13.0.1" in verbose
     quiet = command("torch", *OLD_DRIVER, "-q")
     assert (quiet.exit, quiet.out, quiet.err) == (1, "", "")
     assert "Examples:" in command("--help").out
@@ -28,11 +24,14 @@ def test_the_text_report(index, command):
 
 def test_github_annotations_and_markdown(index, command, write):
     file = write("deps/a,b.txt", "plain\ntorch\n")
-    annotation = command(file, *OLD_DRIVER, "--format", "github").out.splitlines()[0]
+    opening, annotation = command(file, *OLD_DRIVER, "--format", "github").out.splitlines()[:2]
+    assert opening.startswith("gpucheck: incompatible: torch 2.14.1 (deps/a,b.txt:2) needs CUDA 13")
     assert annotation.startswith(
         "::error file=deps/a%2Cb.txt,line=2,title=gpucheck driver-too-old::torch 2.14.1: It needs"
     )
     markdown = command(file, *OLD_DRIVER, "--format", "markdown").out
+    assert markdown.startswith("## gpucheck: ✗ incompatible\n\nWhy: torch 2.14.1 (deps/a,b.txt:2) needs CUDA 13")
+    assert markdown.index("**Fix") < markdown.index("| error")
     assert (
         "| error | driver-too-old | torch 2.14.1 |" in markdown
         and "```sh\npip install plain torch==2.9.1\n```" in markdown
@@ -67,6 +66,9 @@ def test_a_fleet_is_a_table_and_costs_what_its_platforms_cost(server, command, c
         1,
         ["compatible", "incompatible", "incompatible"],
     )
-    table = command(lock, "--machine", "many").out
+    short = command(lock, "--machine", "many").out
+    assert short.startswith("✗ incompatible on 66 of 100 machines: ") and len(short.splitlines()) <= 24
+    assert "✓ 34 machines   compatible    n000, n003 and 32 more" in short
+    table = command(lock, "--machine", "many", "-v").out
     assert "✗ n001  incompatible  gpu-arch (a-cu12)" in table and "✓ n000  compatible" in table
     assert "| n002 | incompatible |" in command(lock, "--machine", "many", "--format", "markdown").out

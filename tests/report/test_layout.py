@@ -38,7 +38,7 @@ def test_a_fleets_verdicts_line_up(server, command, write):
     server.add(wheel("a"))
     for number, name in enumerate(["node", "計算ノード", "e\u0301tage", "[red]x"]):
         write(f"fleet/{number}.json", {"name": name, "platform": "linux-64", "python": "3.12"})
-    rows = command("a", "--machine", "fleet").out.splitlines()[-4:]
+    rows = command("a", "--machine", "fleet").out.splitlines()[2:6]
     assert [cell_len(row.partition("compatible")[0]) for row in rows] == [14] * 4
     assert rows[3].startswith("✓ [red]x ")
 

@@ -23,7 +23,7 @@ def words(run):
 )
 def test_the_gpu_row(server, command, built, row):
     server.add(built)
-    run = command(built[0].partition("-")[0], *MACHINE, "--require-gpu", "--strict")
+    run = command(built[0].partition("-")[0], *MACHINE, "--require-gpu", "--strict", "-v")
     assert run.exit == 0
     assert row in words(run)
 
@@ -32,4 +32,4 @@ def test_the_python_of_a_conda_build_that_is_known_by_its_address_alone(command,
     lock = write(
         "explicit.txt", "@EXPLICIT\nhttps://conda.example.org/ch/linux-64/pytorch-2.7.1-cuda126_py312h1_0.conda\n"
     )
-    assert "? Python 3.12, going by its name" in words(command(lock, "--offline", *MACHINE))
+    assert "? Python 3.12, going by its name" in words(command(lock, "--offline", "-v", *MACHINE))

@@ -119,7 +119,7 @@ def test_kernels_for_all_of_rocms_libraries_say_nothing_of_torchs_own(server, ch
     server.add(wheel("rocm", "7.14.0", requires=devices), wheel("rocm-sdk-device-gfx1031"), wheel("rocm-sdk-libraries"))
     for gpu in ("gfx1031", "gfx942"):
         run = check("torch", "--gpu", gpu, "--no-fixes")
-        assert (run.exit, "targets" in run.finding("not-checked")["message"]) == (0, True)
+        assert (run.exit, "supported AMD GPUs" in run.finding("not-checked")["message"]) == (0, True)
 
 
 @pytest.mark.parametrize(("gpu", "exit_code"), [("gfx1100", 0), ("gfx1103", 0), ("gfx1151", 1), ("gfx1201", 1)])

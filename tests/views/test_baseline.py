@@ -219,6 +219,33 @@ def test_a_report_of_the_first_release_serves(check, write):
     assert (run.exit, mended(run)) == (1, [("gpu-arch", "arch-cu12")])
 
 
+@pytest.mark.parametrize(
+    ("lock", "code", "as_released"),
+    [
+        (
+            'requires-python = ">=3.13"',
+            "python-version",
+            "The project requires Python >=3.13, and the machine has 3.12.",
+        ),
+        (
+            "supported-markers = [\"sys_platform == 'win32'\"]",
+            "os",
+            "uv.lock does not cover this machine. It is for: sys_platform == 'win32'.",
+        ),
+    ],
+)
+def test_a_finding_that_was_reworded_since_the_first_release_is_known(check, write, lock, code, as_released):
+    target = write(
+        "uv.lock", f'version = 1\n{lock}\n[[package]]\nname = "a"\nversion = "1"\nsource = {{virtual = "."}}\n'
+    )
+    report = check(target, "--offline", "--no-fixes").json
+    (finding,) = (one for one in report["results"][0]["findings"] if one["code"] == code)
+    assert finding["message"] != as_released
+    del finding["cause"]
+    finding["message"] = as_released
+    assert check(target, "--offline", "--baseline", write("saved.json", report)).finding(code)["new"] is False
+
+
 def test_causes_are_spelled_as_saved_reports_have_them(server, check, write):
     server.add(wheel("late", tag="cp313-cp313-manylinux_2_28_x86_64"), wheel("x", "1"), wheel("x", "2"))
     server.add(wheel("a", requires=["x==1"]), wheel("b", requires=["x==2"]), sdist("native", files={"a.c": ""}))

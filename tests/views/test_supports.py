@@ -229,10 +229,10 @@ def test_text_markdown_and_github(server, command, monkeypatch):
     server.add(*torch("2.9.1+cu128", 12), with_kernels(long, "sm_70", "sm_80", "compute_80", isa=(8, 4)))
     lines = command("torch", *TEXT).out.splitlines()
     assert lines[0].startswith("✓ runs on 10 of 36 GPU architectures")
-    assert "  It needs NVIDIA driver 525.60.13 or newer, for torch." in lines
+    assert "  It needs NVIDIA driver 525.60.13 or newer, because of torch." in lines
     rows = [" ".join(line.split()) for line in lines]
     assert {"✗ sm_60 P100 no torch", "✓ sm_70 V100, TITAN V yes 525.60.13 to 580"} < set(rows)
-    assert "✗ AMD any, as MI300X, RX 7900 no torch" in rows
+    assert "✗ AMD all: MI300X, RX 7900... no torch" in rows
     for width in (80, 50):
         monkeypatch.setenv("COLUMNS", str(width))
         text = command("torch", long, *TEXT).out

@@ -3,7 +3,7 @@
 from dataclasses import field
 from typing import Self
 
-from gpucheck.errors import FetchError, Unreadable
+from gpucheck.errors import NOT_CACHED, FetchError, Unreadable
 from gpucheck.frozen import Frozen
 from gpucheck.model.location import Location
 
@@ -26,6 +26,8 @@ class FetchFailed(Failure):
     reason: str
     is_damaged: bool = False
     is_gone: bool = False
+    is_offline: bool = False
+    needs_login: bool = False
     is_fault: bool = True  # False where the read was left out, as in an offline run
 
     @classmethod
@@ -36,6 +38,8 @@ class FetchFailed(Failure):
             reason=error.reason,
             is_damaged=isinstance(error, Unreadable),
             is_gone=error.status in (404, 410),
+            is_offline=error.reason == NOT_CACHED,
+            needs_login=error.status in (401, 403),
             is_fault=error.is_fault,
         )
 

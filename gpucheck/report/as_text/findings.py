@@ -1,98 +1,103 @@
-"""Findings and fixes as paragraphs of the text report."""
+"""Findings as paragraphs of the text report: in full, in a sentence, or counted and named."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-
-from rich.cells import cell_len
+from typing import NamedTuple
 
 from gpucheck.model.finding import Finding, Severity, Verdict
-from gpucheck.model.report import Fix, Result
-from gpucheck.report import wording
-from gpucheck.report.as_text.layout import Layout, Line, clipped
-from gpucheck.text import clip, counted, listed, printable, redact
+from gpucheck.model.problems.sequences import NotFollowed
+from gpucheck.model.report import Result
+from gpucheck.report import sentences, wording
+from gpucheck.report.as_text.layout import Layout, Line
+from gpucheck.report.opening import Opening
+from gpucheck.text import clip, counted, listed
 
-_MAX_ERRORS = 50  # that are listed without -v
-_LONG_COMMAND = 400  # characters; a longer one is shown only with -v
+_MAX_UNFOLLOWED = 3  # Past this many, the first stands for the rest.
+_MAX_MESSAGE = 1500  # characters
+_MAX_BRIEF = 220
+
+
+class Room(NamedTuple):
+    """How many findings of a list are told in full, and how many more in a sentence each."""
+
+    full: int
+    brief: int = 0
+
+
+ALL = Room(10**6)
+
+
+def opening_lines(layout: Layout, opening: Opening) -> Iterator[Line]:
+    code = f" {tag(opening.finding)}" if opening.finding else ""
+    yield from layout.heading(opening.mark, clip(opening.sentence, _MAX_MESSAGE) + code)
+    yield from layout.paragraph(clip(opening.rest, _MAX_MESSAGE), "  ")
 
 
 def tagged(layout: Layout, text: str, finding: Finding, first: str, rest: str) -> Iterator[Line]:
     """A paragraph about a finding, with the finding's code after it."""
-    tag = _tag(finding)
-    return layout.paragraph(f"{clip(text, 1500)} {tag}", first, rest, "" if finding.needs_attention else "dim")
+    style = "" if finding.needs_attention else "dim"
+    return layout.paragraph(f"{clip(text, _MAX_MESSAGE)} {tag(finding)}", first, rest, style)
 
 
-def in_full(layout: Layout, finding: Finding, result: Result, *, verbose: bool) -> Iterator[Line]:
-    """A finding with what it is about and its evidence. A note has its evidence only under -v."""
-    is_short_note = finding.severity is Severity.NOTE and not verbose
-    if is_short_note and finding.package:
-        subject = f"{finding.package} (also {listed(finding.also, 1)})" if finding.also else finding.package
-    else:
-        subject = _placed(wording.subject_of(finding, result), finding)
-    text = finding.message if is_short_note else wording.detail(finding)
-    return tagged(layout, _lead(subject) + text, finding, f"{_mark(finding)} ", "  ")
+def within(layout: Layout, findings: Sequence[Finding], result: Result, room: Room, *, verbose: bool) -> Iterator[Line]:
+    """As much of the findings as there is room for. The others are counted and named."""
+    folded = [] if verbose else _later_unfollowed(findings)
+    findings = _without(findings, folded)
+    # Where room is short, it does not go to the same sentence about another package.
+    distinct = findings if room is ALL else _first_of_each_message(findings)
+    shown = distinct[: room.full + room.brief]
+    for index, finding in enumerate(shown):
+        told = sentences.told(finding, result, with_evidence=verbose)
+        text = told.whole if index < room.full else _in_brief(told, finding)
+        yield from tagged(layout, text, finding, f"{mark(finding)} ", "  ")
+    if folded:
+        places = listed(dict.fromkeys(str(finding.location) for finding in folded), 4)
+        yield from tagged(layout, f"{len(folded)} more commands were not followed, at {places}.", folded[0], "? ", "  ")
+    yield from by_name(layout, _without(findings, shown))
 
 
-def in_brief(layout: Layout, findings: Sequence[Finding], result: Result, *, shown: int, room: int) -> Iterator[Line]:
-    """Findings at a line each: the errors, and `room` of the others. The rest are counted.
-
-    `shown` is how many findings came before these.
-    """
-    left_out = []
-    for index, finding in enumerate(findings, shown):
-        if finding.blocks and index < _MAX_ERRORS:
-            yield from _one_line(layout, finding, result)
-        elif room:
-            room -= 1
-            yield from _one_line(layout, finding, result)
-        else:
-            left_out.append(finding)
-    if left_out:
-        counts = Counter("known finding" if wording.standing(one) == "known" else one.severity for one in left_out)
-        more = listed(counted(count, f"more {kind}") for kind, count in counts.items())
-        yield from layout.paragraph(f"{more}; -v shows all.", "  ", style="dim")
+def by_name(layout: Layout, findings: Sequence[Finding]) -> Iterator[Line]:
+    """`✗ 12 more errors: gpu-arch (a, b and 9 more) and libc (c).`"""
+    kinds: dict[str, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        kinds[f"{wording.standing(finding)} finding" if finding.is_excused else finding.severity].append(finding)
+    for kind, own in kinds.items():
+        packages: dict[str, list[str]] = defaultdict(list)
+        for finding in own:
+            packages[finding.code] += finding.packages[:1]
+        limit = 8 if own[0].blocks else 3
+        named = (f"{code} ({listed(names, limit)})" if names else code for code, names in packages.items())
+        text = f"{counted(len(own), f'more {kind}')}: {listed(named, len(packages))}."
+        yield from layout.paragraph(text, f"{mark(own[0])} ", "  ", "" if own[0].needs_attention else "dim")
 
 
-def fix_lines(layout: Layout, fix: Fix, *, verbose: bool) -> Iterator[Line]:
-    """A fix and its commands."""
-    yield Line()
-    yield from layout.paragraph(f"{wording.fix_label(fix)}: {fix.summary}", rest="  ", style="bold")
-    for edit in fix.edits:
-        sentence, *file_lines = edit.splitlines()
-        yield from layout.paragraph(sentence, "  ", "    ")
-        yield from (Line(f"    {printable(redact(line))}", "cyan") for line in file_lines)
-    for purpose, command in wording.fix_commands(fix, verbose=verbose):
-        if len(command) > _LONG_COMMAND and not verbose:
-            yield from layout.paragraph("-v shows the whole command.", "  ", style="dim")
-            break
-        yield from layout.paragraph(f"{purpose}:", "  ", style="dim")
-        yield from layout.command(command)
-
-
-def _one_line(layout: Layout, finding: Finding, result: Result) -> Iterator[Line]:
-    is_note_on_package = finding.severity is Severity.NOTE and finding.package  # Its place would crowd out its words.
-    subject = finding.package or wording.subject_of(finding, result)
-    lead = _lead(subject if is_note_on_package else _placed(subject, finding))
-    beside_tag = layout.width - len(f"! {_tag(finding)} ")
-    text = clipped(printable(lead + finding.message), max(beside_tag, cell_len(lead) + 12))
-    return tagged(layout, text, finding, f"{_mark(finding)} ", "  ")
-
-
-def _tag(finding: Finding) -> str:
+def tag(finding: Finding) -> str:
     return f"[{','.join(filter(None, (finding.code, wording.standing(finding))))}]"
 
 
-def _mark(finding: Finding) -> str:
+def mark(finding: Finding) -> str:
     if finding.is_excused:
         return "·"
     return "?" if finding.verdict is Verdict.UNKNOWN else wording.SEVERITY_MARKS[finding.severity]
 
 
-def _placed(subject: str, finding: Finding) -> str:
-    """The subject, with the file and line that asked for it."""
-    if not wording.shown_place(finding.location):
-        return subject
-    return f"{subject} ({finding.location})" if subject else str(finding.location)
+def _in_brief(told: sentences.Told, finding: Finding) -> str:
+    others = finding.also[0] if len(finding.also) == 1 else counted(len(finding.also), "other package")
+    return clip(told.first, _MAX_BRIEF) + (f" The same goes for {others}." if finding.also else "")
 
 
-def _lead(subject: str) -> str:
-    return f"{subject}: " if subject else ""
+def _without(findings: Sequence[Finding], others: Sequence[Finding]) -> list[Finding]:
+    left_out = set(map(id, others))
+    return [finding for finding in findings if id(finding) not in left_out]
+
+
+def _first_of_each_message(findings: Sequence[Finding]) -> list[Finding]:
+    first: dict[str, Finding] = {}
+    for finding in findings:
+        first.setdefault(finding.message, finding)
+    return list(first.values())
+
+
+def _later_unfollowed(findings: Sequence[Finding]) -> list[Finding]:
+    unfollowed = [one for one in findings if isinstance(one.cause, NotFollowed) and one.severity is not Severity.NOTE]
+    return unfollowed[1:] if len(unfollowed) > _MAX_UNFOLLOWED else []

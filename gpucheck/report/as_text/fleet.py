@@ -1,21 +1,23 @@
-"""The text report for several machines: a row for each, then the gravest findings and their fixes."""
+"""The text report for several machines: the verdict and its cause, the fixes, a row for each, then each cause."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
 from rich.cells import cell_len
 
-from gpucheck.model.finding import Finding, Severity, Verdict
+from gpucheck.model.finding import Finding, Verdict
 from gpucheck.model.report import Report, Result
-from gpucheck.report import wording
-from gpucheck.report.as_text import baseline
-from gpucheck.report.as_text.findings import fix_lines, tagged
+from gpucheck.report import grid, prominence, sentences, wording
+from gpucheck.report.as_text import baseline, findings, fixes
+from gpucheck.report.as_text.fixes import Detail
 from gpucheck.report.as_text.layout import MARK_STYLES, Layout, Line, clipped, padded
+from gpucheck.report.opening import of_several
 from gpucheck.text import counted, listed, printable
 
-_MAX_FINDINGS = 5  # that are shown without -v
-_MAX_FIXES = 5
+# Without -v:
+_MAX_ROWS = 10  # Past this, machines that fare alike share a row.
+_MAX_CAUSES = 3
+_MAX_FIXES = 3
 _MAX_NAME_WIDTH = 40
 
 
@@ -28,43 +30,69 @@ class _SharedFinding(NamedTuple):
 
 
 def lines(layout: Layout, report: Report, *, verbose: bool) -> Iterator[Line]:
-    """The report, with the machines that fare worst first."""
-    results = sorted(report.results, key=lambda result: -list(Verdict).index(result.verdict))
-    yield from _header(layout, report, results)
-    yield from baseline.summary(layout, *results)
+    yield from opening(layout, report)
+    yield from remainder(layout, report, verbose=verbose)
+
+
+def opening(layout: Layout, report: Report) -> Iterator[Line]:
+    yield from findings.opening_lines(layout, of_several(report))
+    yield from baseline.summary(layout, *report.results)
+
+
+def remainder(layout: Layout, report: Report, *, verbose: bool) -> Iterator[Line]:
+    """The machines that fare worst come first."""
+    results = sorted(report.results, key=_gravity, reverse=True)
+    yield from _fixes(layout, report, verbose=verbose)
     yield Line()
-    yield from _rows(layout, results)
-    shared = _shared_findings(results, verbose=verbose)
-    for finding, result, machines in shared if verbose else shared[:_MAX_FINDINGS]:
-        subject = f"{wording.subject_of(finding, result)} on {listed(machines, 3)}".lstrip()
-        yield Line()
-        yield from tagged(layout, f"{subject}: {finding.message}", finding, "", "  ")
+    yield from _rows(layout, results) if verbose or len(results) <= _MAX_ROWS else _shared_rows(layout, results)
+    yield from _causes(layout, results, verbose=verbose)
     yield from baseline.mended(layout, *results, verbose=verbose)
-    fixes = wording.fleet_fixes(report)
-    for fix in fixes if verbose else fixes[:_MAX_FIXES]:
-        yield from fix_lines(layout, fix, verbose=verbose)
-    if not verbose and (left_out := fixes[_MAX_FIXES:]):
-        yield from layout.paragraph(f"{counted(len(left_out), 'more group')}; -v shows all.", style="dim")
+    sources = listed((source for result in results for source in result.sources), 2)
+    given = listed(sorted(results[0].machine.given))
+    has_more = not verbose and (len(results) > _MAX_ROWS or any(result.findings for result in results))
+    yield from [Line()] if sources or given or has_more else ()
+    yield from layout.labelled("From", sources)
+    yield from layout.paragraph(given and f"Options replace each machine's {given}.")
+    yield from layout.paragraph("-v shows every machine, finding and fix." if has_more else "", style="dim")
 
 
-def _header(layout: Layout, report: Report, results: Sequence[Result]) -> Iterator[Line]:
-    counts = Counter(map(_verdict, results))
-    tally = listed(f"{count} {each}" for each, count in counts.items())
-    mark = wording.VERDICT_MARKS[report.verdict]
-    yield from layout.heading(mark, f"{wording.overall(report)}   {len(results)} machines: {tally}")
-    if sources := [source for result in results for source in result.sources]:
-        yield from layout.paragraph(f"From {listed(sources, 3)}", "  ")
-    if given := results[0].machine.given:
-        yield from layout.paragraph(f"Options replace each machine's {listed(sorted(given))}.", "  ")
+def _gravity(result: Result) -> tuple[int, bool]:
+    return list(Verdict).index(result.verdict), wording.leaves_gpu_unused(result)
+
+
+def _fixes(layout: Layout, report: Report, *, verbose: bool) -> Iterator[Line]:
+    found = wording.fleet_fixes(report)
+    yield from fixes.lines(
+        layout, found if verbose else found[:_MAX_FIXES], Detail.EVERYTHING if verbose else Detail.COMMANDS
+    )
+    if not verbose and (left_out := found[_MAX_FIXES:]):
+        yield from layout.paragraph(f"{counted(len(left_out), 'more group')}; -v shows all.", "  ", style="dim")
 
 
 def _rows(layout: Layout, results: Sequence[Result]) -> Iterator[Line]:
     name_width = max(cell_len(_name(result)) for result in results)
     for result in results:
-        mark = wording.VERDICT_MARKS[result.verdict]
-        columns = f"{mark} {padded(_name(result), name_width)}  {_verdict(result):<12}  "
-        indent = " " * min(cell_len(columns), layout.width // 2)
-        yield from layout.paragraph(_summary(result), columns, indent, MARK_STYLES[mark])
+        summary = _summary(result) or wording.gpus_text(result.machine)
+        yield from _row(layout, padded(_name(result), name_width), result, summary)
+
+
+def _shared_rows(layout: Layout, results: Sequence[Result]) -> Iterator[Line]:
+    groups: dict[tuple[str, str], list[Result]] = {}
+    for result in results:
+        groups.setdefault((_verdict(result), _summary(result)), []).append(result)
+    name_width = len(counted(len(results), "machine"))
+    for (_, summary), group in list(groups.items())[:_MAX_ROWS]:
+        text = ": ".join(filter(None, (summary, listed(map(_name, group), 2))))
+        yield from _row(layout, counted(len(group), "machine").ljust(name_width), group[0], text)
+    if left_out := [result for group in list(groups.values())[_MAX_ROWS:] for result in group]:
+        verdicts = listed(map(_verdict, left_out), last="or")
+        yield from layout.paragraph(f"{counted(len(left_out), 'more machine')}, {verdicts}.", "  ", style="dim")
+
+
+def _row(layout: Layout, name: str, result: Result, text: str) -> Iterator[Line]:
+    mark = wording.mark(result)
+    columns = f"{mark} {name}  {_verdict(result):<12}  "
+    return layout.paragraph(text, columns, " " * min(cell_len(columns), layout.width // 2), MARK_STYLES[mark])
 
 
 def _verdict(result: Result) -> str:
@@ -76,19 +104,32 @@ def _name(result: Result) -> str:
 
 
 def _summary(result: Result) -> str:
-    """Why the machine has its verdict; its GPUs, if nothing is wrong."""
+    """Why the machine has its verdict; empty if nothing is wrong."""
     reason = wording.reason(result)
-    if result.passes and result.cpu_only and not wording.has_known_errors(result):
-        return f"CPU only: {reason}" if reason else "CPU only"
-    return reason or wording.gpus_text(result.machine)
+    if wording.is_cpu_only(result) and not wording.has_known_errors(result):
+        label = "GPU unused" if wording.leaves_gpu_unused(result) else "CPU only"
+        return f"{label}: {reason}" if reason else label
+    return reason
+
+
+def _causes(layout: Layout, results: Sequence[Result], *, verbose: bool) -> Iterator[Line]:
+    shared = _shared_findings(results, verbose=verbose)
+    shown = shared if verbose else shared[:_MAX_CAUSES]
+    yield from [Line()] if shared else ()
+    for finding, result, (first, *others) in shown:
+        text = sentences.told(finding, result, runs_on=True).whole
+        where = listed((first, *others), 20) if verbose else first
+        likewise = f" Likewise on {listed(others, 3)}." if others and not verbose else ""
+        yield from findings.tagged(layout, f"On {where}, {text}{likewise}", finding, f"{findings.mark(finding)} ", "  ")
+    yield from findings.by_name(layout, [one.finding for one in shared[len(shown) :]])
 
 
 def _shared_findings(results: Sequence[Result], *, verbose: bool) -> list[_SharedFinding]:
-    """Each finding once, the gravest first. Notes count only under -v."""
-    shared: dict[tuple[object, ...], _SharedFinding] = {}
+    """Each cause once, the gravest first. Under -v, once for each way in which it is worded."""
+    shared: dict[Hashable, _SharedFinding] = {}
     for result in results:
-        for finding in result.findings:
-            if not finding.ignored and (verbose or finding.severity is not Severity.NOTE):
-                key = (finding.code, finding.package, finding.message, finding.new)
+        for finding in prominence.findings(result):
+            if not finding.ignored:
+                key = grid.identity(finding, result), finding.message if verbose else ""
                 shared.setdefault(key, _SharedFinding(finding, result, [])).machines.append(_name(result))
     return sorted(shared.values(), key=lambda each: (each.finding.is_excused, each.finding.severity.rank))

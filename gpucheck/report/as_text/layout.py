@@ -17,6 +17,7 @@ from gpucheck.text import clip, printable, redact
 
 MARK_STYLES = {"✓": "green", "✗": "red", "!": "yellow", "?": "yellow", "·": "dim"}
 LABEL_WIDTH = 15  # of a table's first column
+_FACT_LABEL_WIDTH = 9
 _COLUMN_GAP = 2
 _MIN_WIDTH = 30
 _NARROW_BELOW = 60
@@ -50,6 +51,10 @@ class Layout:
         """A verdict, in the colour of its mark."""
         return self.paragraph(text, f"{mark} ", "  ", f"bold {MARK_STYLES[mark]}")
 
+    def labelled(self, label: str, text: str, style: str = "") -> Iterator[Line]:
+        """A fact behind its label."""
+        return self.paragraph(text, label.ljust(_FACT_LABEL_WIDTH), " " * _FACT_LABEL_WIDTH, style)
+
     def table_row(self, label: str, left: str, right: str, style: str) -> Iterator[Line]:
         """A label and two columns of equal width, each wrapped on its own."""
         width = (min(self.width, _MAX_TABLE_WIDTH) - LABEL_WIDTH - _COLUMN_GAP) // 2
@@ -62,15 +67,19 @@ class Layout:
         """A shell command, broken only between words and with the shell's continuation, so that it can be pasted."""
         command = printable(command)
         if sys.platform == "win32":  # Its shells each have a continuation of their own.
-            yield Line(f"  {command}", "cyan")
+            yield Line(f"    {command}", "cyan")
             return
-        line = " "
+        line = "   "
         for word in _SHELL_WORD.findall(command):
             if line.strip() and cell_len(f"{line} {word} \\") > self.width:
                 yield Line(f"{line} \\", "cyan")
-                line = "   "
+                line = "     "
             line += f" {word}"
         yield Line(line, "cyan")
+
+
+# What to cut is decided at this width, so that a narrow terminal is not told less.
+USUAL_LAYOUT = Layout(80)
 
 
 def padded(text: str, width: int) -> str:

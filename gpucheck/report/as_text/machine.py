@@ -23,19 +23,25 @@ def _facts(machine: Machine) -> dict[str, str | None]:
     platform = f"{machine.platform.label}, WSL" if machine.wsl else machine.platform.label
     return {
         "Name": machine.name,
-        "Python": wording.marked(f"{machine.python.label} ({machine.python.abi})", machine, "python"),
-        "Platform": wording.marked(platform, machine, "platform", "os", "cpu"),
+        "Python": _marked(f"{machine.python.label} ({machine.python.abi})", machine, "python"),
+        "Platform": _marked(platform, machine, "platform", "os", "cpu"),
         "Jetson": machine.jetson and f"L4T {machine.jetson}",
-        "GPU": wording.marked(wording.gpus_text(machine), machine, "gpu"),
+        "GPU": _marked(wording.gpus_text(machine), machine, "gpu"),
         "Problem": next((gpu.problem for gpu in machine.gpus or () if gpu.problem), None),
-        "Driver": wording.marked(wording.driver_text(machine), machine, "driver"),
-        "ROCm": machine.rocm and wording.marked(machine.rocm, machine, "rocm"),
+        "Driver": _marked(wording.driver_text(machine), machine, "driver"),
+        "ROCm": machine.rocm and _marked(machine.rocm, machine, "rocm"),
         "Libraries": _libraries(machine),
         "libstdc++": " ".join(f"{family}_{version}" for family, version in machine.symbol_versions.items()),
         "Tools": " ".join(machine.tools or ()),
         **(_toolchain_facts(machine.toolchain) if machine.toolchain else {}),
         "Note": " ".join(machine.remarks),
     }
+
+
+def _marked(text: str, machine: Machine, *parts: str) -> str:
+    """The text, with "(given)" after it if an option replaced one of these parts of the machine."""
+    is_given = machine.assumed.isdisjoint(parts) and not machine.given.isdisjoint(parts)
+    return f"{text} (given)" if is_given else wording.marked(text, machine, *parts)
 
 
 def _toolchain_facts(toolchain: Toolchain) -> dict[str, str | None]:

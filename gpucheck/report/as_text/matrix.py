@@ -1,20 +1,22 @@
 """The text report for a matrix: one grid, then each cause once."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 from math import ceil
 
 from rich.cells import cell_len
 
 from gpucheck.model.report import Report
-from gpucheck.report import wording
-from gpucheck.report.as_text import baseline
-from gpucheck.report.as_text.findings import fix_lines, tagged
+from gpucheck.report import sentences, wording
+from gpucheck.report.as_text import baseline, fixes, fleet
+from gpucheck.report.as_text.findings import by_name, tagged
+from gpucheck.report.as_text.fixes import Detail
 from gpucheck.report.as_text.layout import Layout, Line, clipped, padded, wrap
 from gpucheck.report.grid import Grid, Point, SharedCause, meaning
-from gpucheck.text import counted, listed, printable, redact
+from gpucheck.text import listed, printable, redact
 
-_MAX_CAUSES = 12  # that are shown without -v; errors always are
+_MAX_CAUSES = 6  # that are shown without -v
 _MAX_TELLINGS = 3
 _MAX_NOTES = 3
 _MAX_LABEL_WIDTH = 30
@@ -24,22 +26,25 @@ Table = list[list[str]]
 
 
 def lines(layout: Layout, report: Report, *, verbose: bool) -> Iterator[Line]:
+    yield from fleet.opening(layout, report)
+    yield from remainder(layout, report, verbose=verbose)
+
+
+def remainder(layout: Layout, report: Report, *, verbose: bool) -> Iterator[Line]:
     grid = Grid(report)
-    yield from layout.heading(wording.VERDICT_MARKS[report.verdict], f"{wording.overall(report)}   {grid.tally}")
-    sources = listed((source for result in report.results for source in result.sources), 3)
-    for text in (grid.in_common, sources and f"From {sources}", *grid.remarks()):
-        yield from layout.paragraph(text, "  ")
-    yield from baseline.summary(layout, *report.results)
+    yield from fixes.lines(layout, grid.fixes, Detail.EVERYTHING if verbose else Detail.COMMANDS)
     yield Line()
     yield from _grid(layout, grid)
     yield from _fitted(layout, _causes(layout, grid, verbose=verbose))
     yield from baseline.mended(layout, *report.results, verbose=verbose)
     if verbose:
         yield from _files(layout, grid)
-    for fix in grid.fixes:
-        yield from fix_lines(layout, fix, verbose=verbose)
+    yield Line()
+    yield from layout.labelled("Machine", grid.in_common)
+    yield from layout.labelled("From", listed((source for result in report.results for source in result.sources), 2))
+    for remark in grid.remarks():
+        yield from layout.labelled("Note", remark)
     if not report.fixes and not all(result.passes for result in report.results):
-        yield Line()
         yield from layout.paragraph("For a cell's details and fixes, check it without --matrix.", style="dim")
 
 
@@ -113,7 +118,7 @@ def _aligned(table: Table) -> list[str]:
 
 
 def _causes(layout: Layout, grid: Grid, *, verbose: bool) -> Iterator[Line]:
-    causes = [cause for cause in grid.causes if verbose or cause.finding.blocks or cause.number <= _MAX_CAUSES]
+    causes = grid.causes if verbose else grid.causes[:_MAX_CAUSES]
     notes = grid.notes if verbose else grid.notes[:_MAX_NOTES]
     for cause in causes:
         yield Line()
@@ -122,9 +127,9 @@ def _causes(layout: Layout, grid: Grid, *, verbose: bool) -> Iterator[Line]:
     for index, note in enumerate(notes):
         yield from [] if index else [Line()]
         yield from _cause(layout, grid, note, "· ", verbose=verbose)
-    left_out = {"more warning": len(grid.causes) - len(causes), "more note": len(grid.notes) - len(notes)}
-    if more := listed(counted(count, noun) for noun, count in left_out.items() if count):
-        yield from layout.paragraph(f"{more}; -v shows all.", "  ", style="dim")
+    if left_out := [*grid.causes[len(causes) :], *grid.notes[len(notes) :]]:
+        yield from by_name(layout, [cause.finding for cause in left_out])
+        yield from layout.paragraph("-v shows them all.", "  ", style="dim")
 
 
 def _fitted(layout: Layout, told: Iterable[Line]) -> Iterator[Line]:
@@ -140,11 +145,9 @@ def _fitted(layout: Layout, told: Iterable[Line]) -> Iterator[Line]:
 
 def _cause(layout: Layout, grid: Grid, cause: SharedCause, lead: str, *, verbose: bool) -> Iterator[Line]:
     indent, (first, *others) = " " * len(lead), cause.tellings
-    subject = f"{cause.subject} ({cause.finding.location})" if cause.finding.location else cause.subject
-    message = wording.detail(first.finding) if verbose else first.finding.message
-    yield from tagged(
-        layout, f"{subject} on {grid.where(first.points)}: {message}".strip(), first.finding, lead, indent
-    )
+    finding = first.finding if verbose else replace(first.finding, also=())
+    text = sentences.told(finding, first.result, with_evidence=verbose, runs_on=True).whole
+    yield from tagged(layout, f"On {grid.where(first.points)}: {text}", finding, lead, indent)
     told = others if verbose or len(others) < _MAX_TELLINGS else []
     for finding, _, points in told:
         message = wording.detail(finding) if verbose else finding.message

@@ -1,102 +1,121 @@
-"""The text report for one machine, told as fully as a screen allows."""
+"""The text report for one machine: the verdict and its cause, the fix, then as much else as a screen holds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from gpucheck.model.finding import Code, Finding
 from gpucheck.model.need import Need
 from gpucheck.model.package import Package
-from gpucheck.model.problems.sequences import NotFollowed
 from gpucheck.model.report import Result
-from gpucheck.report import wording
-from gpucheck.report.as_text import baseline, package_table
-from gpucheck.report.as_text.findings import fix_lines, in_brief, in_full, tagged
-from gpucheck.report.as_text.layout import Layout, Line
+from gpucheck.report import prominence, sentences, wording
+from gpucheck.report.as_text import baseline, findings, fixes, package_table
+from gpucheck.report.as_text.findings import ALL, Room
+from gpucheck.report.as_text.fixes import Detail
+from gpucheck.report.as_text.layout import USUAL_LAYOUT, Layout, Line
+from gpucheck.report.opening import of_result
+from gpucheck.report.rows import rows
 from gpucheck.text import listed
 
 
 class _Level(NamedTuple):
     """How much a report tells."""
 
-    tables: int  # packages shown with their needs beside the machine
-    full: int  # findings shown with their evidence
-    brief: int  # further warnings and notes, at a line each
+    fixes: Detail
+    faults: Room  # errors and warnings, after the one that the report opens with
+    notes: Room
     max_lines: int = 24  # past this, the next level is taken
-    verbose: bool = False
+
+    @property
+    def is_verbose(self) -> bool:
+        return self.fixes is Detail.EVERYTHING
 
 
 _LEVELS = (
-    _Level(tables=3, full=99, brief=0),
-    _Level(tables=2, full=6, brief=6),
-    _Level(tables=1, full=4, brief=4, max_lines=32),  # The last table is worth a taller screen.
-    _Level(tables=0, full=4, brief=3),
-    _Level(tables=0, full=3, brief=1),
+    _Level(Detail.CHECKS, ALL, ALL),
+    _Level(Detail.COMMANDS, ALL, ALL),
+    _Level(Detail.SUMMARIES, Room(3, 3), Room(2, 4)),
+    _Level(Detail.SUMMARIES, Room(1, 5), Room(0, 3), max_lines=28),
+    _Level(Detail.BEST, Room(0, 5), Room(0, 2), max_lines=32),
+    _Level(Detail.BEST, Room(0, 2), Room(0, 1)),
 )
-_VERBOSE = _Level(tables=10, full=10**6, brief=0, verbose=True)
-_MAX_UNFOLLOWED = 3  # Past this many, the first stands for the rest.
-_USUAL_LAYOUT = Layout(80)
+_VERBOSE = _Level(Detail.EVERYTHING, ALL, ALL)
+_MAX_TABLES = 10
 
 
 def lines(layout: Layout, result: Result, *, verbose: bool) -> list[Line]:
-    """The report at the first level that fits a screen; under -v, all of it and every package's needs."""
+    return [*opening(layout, result, verbose=verbose), *remainder(layout, result, verbose=verbose)]
+
+
+def opening(layout: Layout, result: Result, *, verbose: bool) -> Iterator[Line]:
+    yield from findings.opening_lines(layout, of_result(result, with_evidence=verbose))
+    yield from baseline.summary(layout, result)
+
+
+def remainder(layout: Layout, result: Result, *, verbose: bool) -> list[Line]:
+    """The rest at the first level that fits a screen; under -v, all of it and every package's needs."""
+    told = of_result(result).finding
+    untold = [finding for finding in prominence.findings(result) if finding != told]
     if verbose:
-        return [*_at_level(layout, result, _VERBOSE), *_every_need(layout, result)]
+        return [*_at_level(layout, result, untold, _VERBOSE), *_tables(layout, result), *_every_need(layout, result)]
+    above = len(list(opening(USUAL_LAYOUT, result, verbose=False)))
     for level in _LEVELS:
-        # Measured at the usual width, so that a narrow terminal is not told less.
-        usual = list(_at_level(_USUAL_LAYOUT, result, level))
-        if len(usual) <= level.max_lines:
+        usual = list(_at_level(USUAL_LAYOUT, result, untold, level))
+        if above + len(usual) <= level.max_lines:
             break
-    return usual if layout.width == _USUAL_LAYOUT.width else list(_at_level(layout, result, level))
+    return usual if layout.width == USUAL_LAYOUT.width else list(_at_level(layout, result, untold, level))
 
 
-def _at_level(layout: Layout, result: Result, level: _Level) -> Iterator[Line]:
-    yield from _header(layout, result, level)
-    untold = list(result.findings)
-    if not layout.is_narrow:
-        for package in package_table.featured(result)[: level.tables]:
-            yield from package_table.lines(layout, package, result)
-            for finding in package_table.findings_of(package, result):
-                untold.remove(finding)
-    yield from _findings(layout, untold, result, level)
-    yield from baseline.mended(layout, result, verbose=level.verbose)
-    for fix in result.fixes:
-        yield from fix_lines(layout, fix, verbose=level.verbose)
+def _at_level(layout: Layout, result: Result, untold: list[Finding], level: _Level) -> Iterator[Line]:
+    verbose = level.is_verbose
+    faults = [finding for finding in untold if finding.needs_attention]
+    notes = [finding for finding in untold if not finding.needs_attention]
+    fix_lines = list(fixes.lines(layout, result.fixes, level.fixes))
+    fault_lines = list(findings.within(layout, faults, result, level.faults, verbose=verbose))
+    note_lines = [*_doubts(layout, result), *findings.within(layout, notes, result, level.notes, verbose=verbose)]
+    if len(untold) == len(result.findings):  # The opening has not said what the fixes are for.
+        yield from (*_spaced(fault_lines), *fix_lines, *_spaced(note_lines))
+    else:
+        yield from (*fix_lines, *_spaced([*fault_lines, *note_lines]))
+    yield from baseline.mended(layout, result, verbose=verbose)
+    yield Line()
+    yield from _facts(layout, result, verbose=verbose)
     if _may_mean_another_machine(result):
-        yield Line()
         hint = "To check for a machine that has a GPU, give --gpu and --driver, or --machine."
         yield from layout.paragraph(hint, style="dim")
+    if not verbose and (result.packages or result.findings):
+        yield from layout.paragraph("-v shows everything, with the evidence and each package's needs.", style="dim")
 
 
-def _header(layout: Layout, result: Result, level: _Level) -> Iterator[Line]:
-    machine = result.machine
-    mark = wording.VERDICT_MARKS[result.verdict]
-    yield from layout.heading(mark, f"{wording.headline(result)}   {wording.extent(result)}")
-    name = f"{machine.name}: " if machine.name else ""
-    yield from layout.paragraph(name + wording.machine_text(machine), "  ")
-    if result.sources:
-        yield from layout.paragraph(f"From {listed(result.sources, 102 if level.verbose else 3)}", "  ")
-    for remark in machine.remarks:
-        yield from layout.paragraph(remark, "  ")
-    yield from baseline.summary(layout, result)
-    if result.steps:
+def _spaced(block: list[Line]) -> list[Line]:
+    return [Line(), *block] if block else []
+
+
+def _doubts(layout: Layout, result: Result) -> Iterator[Line]:
+    """What the main package's answer rests on, where no finding says so."""
+    for package in package_table.featured(result)[:1]:
+        if doubts := [row.doubt for row in rows(package, result) if row.doubt]:
+            yield from layout.paragraph(
+                sentences.about(package.name, "", " ".join(doubts), runs_on=False), "? ", "  ", "dim"
+            )
+
+
+def _facts(layout: Layout, result: Result, *, verbose: bool) -> Iterator[Line]:
+    """What was checked against what."""
+    machine, size = result.machine, wording.extent(result)
+    if len(result.steps) > 1 and not verbose:
         from gpucheck.report.as_text import steps
 
-        yield from (steps.each if level.verbose else steps.tally)(layout, result.steps)
-
-
-def _findings(layout: Layout, findings: Sequence[Finding], result: Result, level: _Level) -> Iterator[Line]:
-    if findings:
-        yield Line()
-    unfollowed = [one for one in findings if isinstance(one.cause, NotFollowed) and one.needs_attention]
-    folded = unfollowed[1:] if len(unfollowed) > _MAX_UNFOLLOWED and not level.verbose else []
-    findings = [finding for finding in findings if finding not in folded]
-    for finding in findings[: level.full]:
-        yield from in_full(layout, finding, result, verbose=level.verbose)
-    yield from in_brief(layout, findings[level.full :], result, shown=level.full, room=level.brief)
-    if folded:
-        places = listed(dict.fromkeys(str(finding.location) for finding in folded), 4)
-        text = f"{len(folded)} more commands were not followed, at {places}; -v says why."
-        yield from tagged(layout, text, folded[0], "? ", "  ")
+        size = "; ".join(filter(None, (size, steps.tally(result.steps))))
+    facts = (
+        ("Machine", ": ".join(filter(None, (machine.name, wording.system_text(result))))),
+        ("GPU", wording.gpu_text(machine)),
+        *(("Note", remark) for remark in machine.remarks),
+        ("Given", listed(sorted(machine.given)) if verbose else ""),
+        ("Install", size),
+        ("From", listed(result.sources, 102 if verbose else 2)),
+    )
+    for label, text in facts:
+        yield from layout.labelled(label, text)
 
 
 def _may_mean_another_machine(result: Result) -> bool:
@@ -105,6 +124,15 @@ def _may_mean_another_machine(result: Result) -> bool:
     is_this_host = not machine.name and not machine.given & {"gpu", "platform"}
     misses_gpu = any(finding.code in (Code.NO_GPU, Code.CPU_ONLY) for finding in result.findings)
     return is_this_host and machine.gpus == () and misses_gpu
+
+
+def _tables(layout: Layout, result: Result) -> Iterator[Line]:
+    if result.steps:
+        from gpucheck.report.as_text import steps
+
+        yield from steps.each(layout, result.steps)
+    for package in () if layout.is_narrow else package_table.featured(result)[:_MAX_TABLES]:
+        yield from package_table.lines(layout, package, result)
 
 
 def _every_need(layout: Layout, result: Result) -> Iterator[Line]:

@@ -11,11 +11,10 @@ from gpucheck.text import counted, listed, printable, redact
 _MARKS = {"applied": "✓", "failed": "✗", "skipped": "·", "not-followed": "?", "unknown": "?"}
 
 
-def tally(layout: Layout, steps: Sequence[StepTaken]) -> Iterator[Line]:
-    if len(steps) > 1:
-        counts = Counter(step.status.replace("-", " ") for step in steps if step.status != "applied")
-        parts = (counted(len(steps), "step"), *(f"{count} {status}" for status, count in counts.items()))
-        yield from layout.paragraph(f"{', '.join(parts)}; -v lists them", "  ")
+def tally(steps: Sequence[StepTaken]) -> str:
+    """`4 steps, 1 not followed`."""
+    counts = Counter(step.status.replace("-", " ") for step in steps if step.status != "applied")
+    return ", ".join((counted(len(steps), "step"), *(f"{count} {status}" for status, count in counts.items())))
 
 
 def each(layout: Layout, steps: Sequence[StepTaken]) -> Iterator[Line]:

@@ -6,15 +6,16 @@ from rich.cells import cell_len
 
 from gpucheck.model.report import Report, Result
 from gpucheck.model.support import Support
-from gpucheck.report import support_table, wording
-from gpucheck.report.as_text import baseline
-from gpucheck.report.as_text.findings import in_brief, in_full, tagged
+from gpucheck.report import prominence, sentences, support_table, wording
+from gpucheck.report.as_text import baseline, findings
+from gpucheck.report.as_text.findings import ALL, Room, tagged
 from gpucheck.report.as_text.layout import MARK_STYLES, Layout, Line, padded
 from gpucheck.report.support_table import MARKS, Row
 from gpucheck.text import counted, listed
 
 _MAX_REASONS = 4  # that are shown without -v
-_MAX_FINDINGS = 3
+_FAULTS = Room(full=2, brief=2)
+_NOTES = Room(full=0, brief=2)
 _MAX_WIDTH = 80
 
 
@@ -26,23 +27,29 @@ def lines(layout: Layout, report: Report, *, verbose: bool) -> Iterator[Line]:
 
 
 def _result(layout: Layout, result: Result, support: Support, *, verbose: bool) -> Iterator[Line]:
-    mark, headline = support_table.headline(result, support)
-    yield from layout.heading(mark, f"{headline}   {wording.extent(result)}")
-    sources = [f"From {listed(result.sources, 3)}"] if result.sources else []
-    for text in (wording.platform_text(result), *sources, *result.machine.remarks, *support_table.summary(support)):
+    opening = support_table.opening(result, support, with_evidence=verbose)
+    yield from findings.opening_lines(layout, opening)
+    for text in support_table.summary(support):
         yield from layout.paragraph(text, "  ")
     yield from baseline.summary(layout, result)
     if rows := list(support_table.rows(support, in_full=verbose)):
         yield Line()
         yield from _table(layout, rows)
-    yield from _reasons(layout, result, support, verbose=verbose)
-    findings = result.findings
-    yield from [Line()] if findings else ()
-    for finding in findings if verbose else findings[:_MAX_FINDINGS]:
-        yield from in_full(layout, finding, result, verbose=verbose)
-    if not verbose:
-        yield from in_brief(layout, findings[_MAX_FINDINGS:], result, shown=_MAX_FINDINGS, room=_MAX_FINDINGS)
+    untold = [finding for finding in prominence.findings(result) if finding != opening.finding]
+    reasons = list(_reasons(layout, result, support, verbose=verbose))
+    yield from reasons or [Line()] * bool(untold)
+    faults = [finding for finding in untold if finding.needs_attention]
+    notes = [finding for finding in untold if not finding.needs_attention]
+    yield from findings.within(layout, faults, result, ALL if verbose else _FAULTS, verbose=verbose)
+    yield from findings.within(layout, notes, result, ALL if verbose else _NOTES, verbose=verbose)
     yield from baseline.mended(layout, result, verbose=verbose)
+    yield Line()
+    yield from layout.labelled("Machine", wording.platform_text(result))
+    for remark in result.machine.remarks:
+        yield from layout.labelled("Note", remark)
+    yield from layout.labelled("Install", wording.extent(result))
+    yield from layout.labelled("From", listed(result.sources, 2))
+    yield from layout.paragraph("" if verbose else "-v shows every architecture and finding.", style="dim")
 
 
 def _table(layout: Layout, rows: Sequence[Row]) -> Iterator[Line]:
@@ -75,7 +82,8 @@ def _reasons(layout: Layout, result: Result, support: Support, *, verbose: bool)
     for status, gpus, subject, finding in reasons if verbose else reasons[:_MAX_REASONS]:
         lead = f"{gpus}, on an older driver" if status == "yes" else gpus
         text = wording.detail(finding) if verbose else finding.message
+        text = sentences.about(subject, "", text, runs_on=True) if subject else text
         first = "· " if status == "yes" else f"{MARKS[status]} "
-        yield from tagged(layout, ": ".join(filter(None, (lead, subject, text))), finding, first, "  ")
+        yield from tagged(layout, f"{lead}: {text}", finding, first, "  ")
     if not verbose and (left_out := reasons[_MAX_REASONS:]):
         yield from layout.paragraph(f"{counted(len(left_out), 'more reason')}; -v shows all.", "  ", style="dim")

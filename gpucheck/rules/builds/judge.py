@@ -91,7 +91,7 @@ def _finding(problem: SdistChosen, fault: Fault, condition: str = "") -> Finding
 
 
 def _source_only(build: Build, problem: SourceBuild, wheel: Prebuilt | None, left_out: str | None) -> Finding:
-    sentences = ["The installer would take the sdist, since this release has no wheel for the machine."]
+    sentences = ["It has no wheel for the machine, so the installer would build it from its sdist."]
     if wheel:
         sentences.append(wheel.sentence)
     if not wheel or wheel.presence is not Presence.YES:

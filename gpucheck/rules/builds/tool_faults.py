@@ -34,8 +34,10 @@ def of_nvcc(build: Build) -> Iterator[Fault]:
 def _other_major(build: Build, nvcc: Release) -> Iterator[Fault]:
     torch = build.torch
     if build.is_against_torch and torch and torch.cuda and torch.cuda.major != nvcc.major:
-        reason = f"nvcc is of CUDA {nvcc}, and {build.torch_label} is built for CUDA {torch.cuda}."
-        remedy = f"Their majors must agree: set CUDA_HOME to a {torch.cuda.major}.x toolkit, or take another torch."
+        reason = f"nvcc is from CUDA {nvcc}, and {build.torch_label} is built for CUDA {torch.cuda}."
+        remedy = (
+            f"Their major versions must agree: set CUDA_HOME to a {torch.cuda.major}.x toolkit, or take another torch."
+        )
         is_switched_off = "_check_cuda_version" in build.recipe.setup_py or "DS_SKIP_CUDA_CHECK" in build.variables
         yield Fault("cuda-major", reason, remedy, not torch.is_assumed and not is_switched_off)
 

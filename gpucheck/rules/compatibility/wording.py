@@ -23,8 +23,10 @@ CODES = {
 
 
 def built_for(mismatch: Mismatch) -> str:
+    """conda, pixi, uv and images bring a Python of their own, so that is the environment's and not the machine's."""
     needs = f"Python {mismatch.needs}" if mismatch.aspect is Aspect.PYTHON_VERSION else mismatch.needs
-    return f"It is built for {needs}, and the machine has {mismatch.has}."
+    holder = "environment" if mismatch.aspect in (Aspect.PYTHON_VERSION, Aspect.PYTHON_ABI) else "machine"
+    return f"It is built for {needs}, and the {holder} has {mismatch.has}."
 
 
 def describe_python(artifact: Artifact) -> str:

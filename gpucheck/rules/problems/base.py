@@ -41,11 +41,30 @@ def not_checked(problem: Problem, message: str) -> Finding:
 @explain.register
 def _fetch_failed(problem: FetchFailed, machine: Machine) -> Iterator[Finding]:
     code = Code.UNREADABLE if problem.is_damaged else Code.UNREACHABLE
-    message = f"{problem.place}: {problem.reason}." if problem.place else f"{problem.reason}."
+    failure = f"{problem.place} could not be read: {problem.reason}" if problem.place else problem.reason
+    message = f"{failure}. {_next_step(problem)}"
     # One outage is told once, whichever files it hit. Each place that pip passes over is told.
     outage = FetchFailed(place="", reason=problem.reason)
     cause = problem if isinstance(problem, PlaceSkipped) else outage
     yield replace(error(problem, code, message), cause=cause)
+
+
+def _next_step(problem: FetchFailed) -> str:
+    if not problem.place:
+        return "Pin more versions, or try again."
+    if problem.is_offline:
+        return "Run it once without --offline, which fills the cache."
+    if problem.needs_login:
+        return "Put the login in the URL, in ~/.netrc or in keyring."
+    if not (problem.is_fault or problem.is_damaged):
+        return "Name the index that has it, with --index-url."
+    if "://" not in problem.place:
+        return "Check the file, or get it again."
+    if problem.is_gone:
+        return "Check the address."
+    if problem.is_damaged:
+        return "Check the address and any proxy, or try another index."
+    return "Check the address, the network and any proxy, and try again."
 
 
 @explain.register

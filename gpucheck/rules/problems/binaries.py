@@ -11,21 +11,21 @@ from gpucheck.text import size_text
 
 @explain.register
 def _inspection_off(problem: InspectionOff, machine: Machine) -> Iterator[Finding]:
-    yield not_checked(problem, "Binaries were not read (--inspect never).")
+    yield not_checked(problem, "Its binaries were not read (--inspect never).")
 
 
 @explain.register
 def _allowance_spent(problem: AllowanceSpent, machine: Machine) -> Iterator[Finding]:
-    reason = f"the run's allowance of {size_text(problem.allowance)} is spent; use --inspect full"
-    yield not_checked(problem, f"Binaries were not read: {reason}.")
+    reason = f"a run reads at most {size_text(problem.allowance)} of binaries, unless it has --inspect full"
+    yield not_checked(problem, f"Its binaries were not read: {reason}.")
 
 
 @explain.register
 def _offline(problem: BinariesOffline, machine: Machine) -> Iterator[Finding]:
-    yield not_checked(problem, "Binaries were not read: this run is offline.")
+    yield not_checked(problem, "Its binaries were not read: this run is offline.")
 
 
 @explain.register
 def _out_of_reach(problem: BinariesOutOfReach, machine: Machine) -> Iterator[Finding]:
     reason = f"{problem.local_file}: {problem.reason}" if problem.local_file else problem.reason
-    yield not_checked(problem, f"Binaries were not read: {reason}.")
+    yield not_checked(problem, f"Its binaries were not read: {reason}.")

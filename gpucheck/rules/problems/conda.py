@@ -15,17 +15,17 @@ _MAX_MESSAGE = 400  # It can quote a channel's metadata.
 
 @explain.register
 def _dependencies_not_solved(problem: conda.DependenciesNotSolved, machine: Machine) -> Iterator[Finding]:
-    yield not_checked(problem, "Its dependencies were not solved; that takes a spec and a channel.")
+    yield not_checked(problem, "Its dependencies were not checked; for that, name it as channel::name, not as a file.")
 
 
 @explain.register
 def _only_in_repodata(problem: conda.OnlyInRepodata, machine: Machine) -> Iterator[Finding]:
-    yield not_checked(problem, "Its file is not in the channel's folder, so only its record was checked.")
+    yield not_checked(problem, "Its file is not in the channel's folder, so only its entry in repodata was checked.")
 
 
 @explain.register
 def _channels_skipped(problem: conda.ChannelsSkipped, machine: Machine) -> Iterator[Finding]:
-    message = f"The address of {listed(problem.names)} is not known; set default_channels in .condarc."
+    message = f"The address of the channel {listed(problem.names)} is not known; set default_channels in .condarc."
     if isinstance(problem, conda.ChannelsUnknown):
         yield error(problem, Code.UNREACHABLE, message)
     else:
@@ -47,7 +47,7 @@ def _not_for_this_python(problem: conda.NotForThisPython, machine: Machine) -> I
 
 @explain.register
 def _brings_other_python(problem: conda.BringsOtherPython, machine: Machine) -> Iterator[Finding]:
-    message = f"{problem.tool} installs {machine.python.label} as asked, so that is checked, not {problem.given}."
+    message = f"{problem.tool} brings its own {machine.python.label}, so that is checked, not {problem.given}."
     yield warning(problem, Code.PYTHON_VERSION, message)
 
 
@@ -113,7 +113,9 @@ def _cuda_hidden(problem: conda.CudaHidden, machine: Machine) -> Iterator[Findin
         cause = f"CONDA_OVERRIDE_CUDA is {problem.override or 'empty'}"
     advice = f"Set CONDA_OVERRIDE_CUDA={problem.suggested} for this command."
     code = Code.DRIVER_TOO_OLD if problem.override else Code.NO_GPU
-    yield error(problem, code, f"conda refuses it for lack of a fitting __cuda: {cause}. {advice}")
+    yield error(
+        problem, code, f"It is refused by conda, which sees no CUDA driver that fits (__cuda): {cause}. {advice}"
+    )
 
 
 @explain.register

@@ -39,8 +39,8 @@ def _stray_options(problem: StrayOptions, machine: Machine) -> Iterator[Finding]
 
 @explain.register
 def _project_not_built(problem: ProjectNotBuilt, machine: Machine) -> Iterator[Finding]:
-    unknown = "" if problem.declares_dependencies else ", and only a build could tell its dependencies"
-    yield not_checked(problem, f"The project in {problem.folder} is not built{unknown}.")
+    unknown = "" if problem.declares_dependencies else ", and it lists its dependencies only when it is built"
+    yield not_checked(problem, f"The project in {problem.folder} was not built or checked{unknown}.")
 
 
 @explain.register
@@ -50,7 +50,9 @@ def _no_dependencies(problem: NoDependencies, machine: Machine) -> Iterator[Find
 
 @explain.register
 def _dynamic_dependencies(problem: DynamicDependencies, machine: Machine) -> Iterator[Finding]:
-    yield not_checked(problem, "The project's dependencies are dynamic, so only a build could tell them.")
+    yield not_checked(
+        problem, "The project's dependencies are dynamic, so they were not checked; name the file that lists them."
+    )
 
 
 @explain.register
@@ -73,7 +75,8 @@ def _path_missing(problem: PathMissing, machine: Machine) -> Iterator[Finding]:
 @explain.register
 def _machine_not_covered(problem: MachineNotCovered, machine: Machine) -> Iterator[Finding]:
     covered = clip("; ".join(problem.markers), 240)
-    message = f"{_file_name(problem.path)} does not cover this machine. It is for: {covered}."
+    part = {"os": "OS", "cpu": "CPU", "python": "Python"}[problem.differs_in]
+    message = f"{_file_name(problem.path)} does not cover this {part}. It is for: {covered}."
     yield error(problem, _CODES[problem.differs_in], message)
 
 

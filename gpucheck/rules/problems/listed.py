@@ -16,7 +16,11 @@ def _nothing_listed(problem: NothingListed, machine: Machine) -> Iterator[Findin
 
 @explain.register
 def _not_listed(problem: NotListed, machine: Machine) -> Iterator[Finding]:
-    yield error(problem, Code.NOT_CHECKED, "The report does not list it, and does not list every installed package.")
+    yield error(
+        problem,
+        Code.NOT_CHECKED,
+        "It is not in the report, which lists only some packages. Ask for its version, and check that.",
+    )
 
 
 @explain.register

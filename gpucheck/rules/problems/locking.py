@@ -63,7 +63,7 @@ def _no_wheel_for_environment(problem: locking.NoWheelForEnvironment, machine: M
 
 @explain.register
 def _origins_clash(problem: locking.OriginsClash, machine: Machine) -> Iterator[Finding]:
-    yield error(problem, Code.CONFLICT, f"{problem.package} is to come from both {listed(problem.places)}.")
+    yield error(problem, Code.CONFLICT, f"{problem.package} is required from both {listed(problem.places)}.")
 
 
 @explain.register

@@ -54,7 +54,9 @@ def _beyond_declared(problem: pixi.BeyondDeclared, machine: Machine) -> Iterator
 @explain.register
 def _wheel_beyond_declared(problem: pixi.WheelBeyondDeclared, machine: Machine) -> Iterator[Finding]:
     key = _KEYS[problem.virtual_package]
-    yield not_checked(problem, f"{_NOT_THE_MACHINE}, and goes by {key} {problem.declared}. Raise it there.")
+    yield not_checked(
+        problem, f"{_NOT_THE_MACHINE}, and goes by {key} {problem.declared}. Raise that under [system-requirements]."
+    )
 
 
 @explain.register

@@ -23,12 +23,12 @@ def _yanked_chosen(problem: pypi.YankedChosen, machine: Machine) -> Iterator[Fin
 
 @explain.register
 def _direct_source(problem: pypi.DirectSourceNotBuilt, machine: Machine) -> Iterator[Finding]:
-    yield not_checked(problem, f"It comes from {problem.place}, and only a build could tell what it needs.")
+    yield not_checked(problem, f"It is built from {problem.place}, so neither it nor its dependencies were checked.")
 
 
 @explain.register
 def _locked_source(problem: pypi.LockedSourceNotBuilt, machine: Machine) -> Iterator[Finding]:
-    yield not_checked(problem, f"It comes from {problem.place}, which only a build could judge.")
+    yield not_checked(problem, f"It is source code in {problem.place}, so only its dependencies were checked.")
 
 
 @explain.register
@@ -54,28 +54,30 @@ def _not_in_saved_metadata(problem: pypi.NotInSavedMetadata, machine: Machine) -
 
 @explain.register
 def _maybe_unnamed_source(problem: pypi.MaybeUnnamedSource, machine: Machine) -> Iterator[Finding]:
-    message = "No index has it, but it may be a source that is given without its name; write name @ URL."
+    message = "It is on no index. If it is one of the URLs or folders that have no name, write that as name @ URL."
     yield not_checked(problem, message)
 
 
 @explain.register
 def _hash_not_compared(problem: pypi.HashNotCompared, machine: Machine) -> Iterator[Finding]:
-    yield not_checked(problem, "Its hash was not compared, which would take the whole file.")
+    yield not_checked(problem, "Its hash was not compared, since that means downloading the whole file.")
 
 
 @explain.register
 def _file_out_of_reach(problem: pypi.FileOutOfReach, machine: Machine) -> Iterator[Finding]:
-    yield not_checked(problem, "Its dependencies are not known: its file is out of reach.")
+    yield not_checked(problem, "Its dependencies are not known: its file could not be fetched.")
 
 
 @explain.register
 def _sdist_out_of_reach(problem: pypi.SdistOutOfReach, machine: Machine) -> Iterator[Finding]:
-    yield not_checked(problem, "It would be built from an sdist that could not be read; nothing shows native code.")
+    yield not_checked(problem, "It has only an sdist, which could not be read, and is assumed to need no compiler.")
 
 
 @explain.register
 def _sdist_partly_read(problem: pypi.SdistPartlyRead, machine: Machine) -> Iterator[Finding]:
-    yield not_checked(problem, "Its dependencies are not in the start of its sdist; --inspect full reads all of it.")
+    yield not_checked(
+        problem, "Its dependencies are not known, since only the start of its sdist was read; --inspect full reads all."
+    )
 
 
 @explain.register

@@ -1,5 +1,6 @@
 """Words why requirements cannot be met, or are met otherwise than the user would expect."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -47,7 +48,11 @@ def _only_pre_releases(problem: resolution.OnlyPreReleases, machine: Machine) ->
 
 @explain.register
 def _search_too_long(problem: resolution.SearchTooLong, machine: Machine) -> Iterator[Finding]:
-    yield error(problem, Code.NOT_CHECKED, "The search for versions that agree hit its bound. Pin some versions.")
+    yield error(
+        problem,
+        Code.NOT_CHECKED,
+        "The search for versions that agree took too long, and was given up. Pin some versions.",
+    )
 
 
 @explain.register
@@ -118,7 +123,7 @@ def _invalid_requirement(problem: resolution.InvalidRequirement, machine: Machin
 
 
 def _invalid_metadata(problem: resolution.FileRefused, defect: str) -> Finding:
-    message = f"Its metadata is invalid, so the installer passes over it: {defect}."
+    message = f"Its metadata is invalid, so the installer passes over it: {defect}. Take another release."
     return error(problem, Code.UNREADABLE, message, problem.file.text)
 
 
@@ -169,8 +174,9 @@ def _constraint_conflict(problem: resolution.ConstraintConflict, machine: Machin
 def _older_release(problem: resolution.OlderRelease, machine: Machine) -> Iterator[Finding]:
     if problem.reason:
         reason = " ".join(finding.message for finding in explain(problem.reason, machine))
+        reason = re.sub(r"^It\b", "That release", reason)
     else:
-        reason = "Its dependencies cannot be satisfied here."
+        reason = "That release's dependencies cannot be met in this install."
     message = f"The installer would silently fall back to {problem.chosen}, since {problem.newest} does not fit."
     yield warning(problem, Code.OLDER_RELEASE, f"{message} {reason}")
 

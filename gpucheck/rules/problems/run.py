@@ -11,7 +11,7 @@ from gpucheck.text import clip, dotted
 
 @explain.register
 def _python_refused(problem: PythonRefused, machine: Machine) -> Iterator[Finding]:
-    message = f"The project requires Python {problem.required}, and the machine has {dotted(problem.python)}."
+    message = f"The project requires Python {problem.required}, and the environment has {dotted(problem.python)}."
     yield error(problem, Code.PYTHON_VERSION, message)
 
 

@@ -13,7 +13,7 @@ from gpucheck.model.problems.sequences import (
     RequestUndone,
     RequirementUndone,
 )
-from gpucheck.rules.history import quoted, quoted_with_place
+from gpucheck.rules.history import TO_SETTLE_UNFOLLOWED, quoted, quoted_with_place
 from gpucheck.rules.problems.base import error, explain, not_checked, warning
 
 
@@ -22,6 +22,7 @@ def _not_followed(problem: NotFollowed, machine: Machine) -> Iterator[Finding]:
     message = f"{quoted(problem.text)} was not followed: {problem.reason}."
     if problem.changes_packages:
         outcome = "So what is installed is not known." if problem.is_all else "It may change any package."
+        outcome += f" {TO_SETTLE_UNFOLLOWED}" if problem.is_all else ""
         yield replace(error(problem, Code.NOT_CHECKED, f"{message} {outcome}"), severity=error_if(problem.is_all))
     else:
         yield not_checked(problem, f"{message} It may add libraries and tools." if problem.changes_system else message)
@@ -35,7 +36,7 @@ def _failure_tolerated(problem: FailureTolerated, machine: Machine) -> Iterator[
 @explain.register
 def _environment_not_judged(problem: EnvironmentNotJudged, machine: Machine) -> Iterator[Finding]:
     own, judged = (name or "the interpreter's own environment" for name in (problem.environment, problem.judged))
-    yield not_checked(problem, f"The verdict is on {judged}. Of {own}, only the install was checked.")
+    yield not_checked(problem, f"The verdict is for {judged}; {own} was checked only for whether it installs.")
 
 
 @explain.register

@@ -20,7 +20,8 @@ from gpucheck.text import listed
 
 @explain.register
 def _settings_not_applied(problem: SettingsNotApplied, machine: Machine) -> Iterator[Finding]:
-    message = f"Not checked: {listed(problem.settings, 20)}, which can change what {problem.tool} installs."
+    named = f"{'setting' if len(problem.settings) == 1 else 'settings'} {listed(problem.settings, 20)}"
+    message = f"gpucheck does not apply the {named}, which can change what {problem.tool} installs."
     yield not_checked(problem, message)
 
 

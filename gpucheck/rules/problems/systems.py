@@ -52,7 +52,7 @@ def _start_requirement(problem: StartRequirement, machine: Machine) -> Iterator[
     first, own = problem.expression.split()[0], machine.cuda_of_driver or machine.cuda
     if refused := [gpu for gpu, holds in outcomes.items() if holds is False]:
         driver = f"driver {machine.driver} (CUDA {own})" if machine.driver else f"a driver for CUDA {own}"
-        message = f"The image's {problem.variable} refuses the {refused[0].label}"
+        message = f"The image's {problem.variable} does not accept the {refused[0].label}"
         message += f" with {driver}. " if own else ". "
         message += f'Where the runtime checks it, the container stops with "unsatisfied condition: {clip(first, 80)}".'
         if first.startswith("cuda>=") and (branch := cuda.first_branch(numbers(first.removeprefix("cuda>=")))):
@@ -66,7 +66,7 @@ def _start_requirement(problem: StartRequirement, machine: Machine) -> Iterator[
 @explain.register
 def _unknown_packages(problem: UnknownSystemPackages, machine: Machine) -> Iterator[Finding]:
     names = listed([clip(name, 60) for name in problem.names], 4)
-    yield not_checked(problem, f"What comes with {names} is not known, so no system library counts as absent.")
+    yield not_checked(problem, f"What comes with {names} is not known, so missing system libraries may go unnoticed.")
 
 
 @explain.register

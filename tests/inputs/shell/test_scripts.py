@@ -213,8 +213,8 @@ def test_a_project_with_untold_dependencies_may_replace_what_is_there(command, w
     server.add(wheel("lib"))
     write("setup.py", "")
     write("dynamic/pyproject.toml", '[project]\nname = "mine"\nversion = "1"\ndynamic = ["dependencies"]\n')
-    assert "? Python" in command(f"pip install lib; pip install {project}").out
-    assert "? Python" not in command(f"pip install lib; pip install --no-deps {project}").out
+    assert "? Python" in command("-v", f"pip install lib; pip install {project}").out
+    assert "? Python" not in command("-v", f"pip install lib; pip install --no-deps {project}").out
 
 
 def test_such_a_project_alone_does_not_pass(script, write):

@@ -31,7 +31,7 @@ def test_unknown_tools_fail_nothing(on_saved, machine):
         ({"toolchain": {"nvcc": "none"}}, "no nvcc"),
         ({"toolchain": {"nvcc": "12.8", "lacks_cudart": True}}, "no libcudart"),
         ({"tools": ["nvcc"]}, "no C++ compiler"),
-        ({"toolchain": {"nvcc": "13.0"}}, "nvcc is of CUDA 13.0, and torch 2.8.0 is built for CUDA 12.6"),
+        ({"toolchain": {"nvcc": "13.0"}}, "nvcc is from CUDA 13.0, and torch 2.8.0 is built for CUDA 12.6"),
         ({"toolchain": {"nvcc": "12.4", "cc": "gcc 14.2"}}, "takes gcc up to 13"),
         ({"toolchain": {"nvcc": "12.8", "cc": "clang 20.1"}}, "takes clang up to 19"),
         ({"toolchain": {"nvcc": "12.9"}, "platform": "manylinux_2_41_x86_64"}, "glibc 2.41 over cospi"),
@@ -103,7 +103,7 @@ def test_cuda_home_goes_before_path(bench):
     Path("cuda/bin/nvcc").unlink()
     assert "has no bin/nvcc" in errors(bench.judge())
     bench.unset("CUDA_HOME")
-    assert "nvcc is of CUDA 13.0" in errors(bench.judge())
+    assert "nvcc is from CUDA 13.0" in errors(bench.judge())
 
 
 def test_cc_names_the_compiler_that_nvcc_calls(bench):
