@@ -7,17 +7,13 @@ from contextlib import suppress
 from typing import NoReturn
 
 _UNKNOWN, _INTERRUPTED = 4, 130
+_M_ARENA_MAX = -8  # from malloc.h
 
 
 def main() -> NoReturn:
     """Run the command and end the process."""
-    # A run builds many small objects and frees few, so the collector would only walk them again and again.
-    gc.set_threshold(200_000, 50, 50)
-    # Threads that wait for the network should not also wait long for the one that computes.
-    sys.setswitchinterval(0.001)
-    # httpx would import its own command line, and with it much of rich and pygments.
-    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     try:
+        _tune_process()
         from gpucheck import cli
 
         code = cli.run(sys.argv[1:])
@@ -32,6 +28,22 @@ def main() -> NoReturn:
             stream.flush()
     # Requests made ahead of need may still be running, and a closed pipe would fail the interpreter's own flush.
     os._exit(code)
+
+
+def _tune_process() -> None:
+    """Make the settings that suit a short run, and that a library may not make for its caller."""
+    # A run builds many small objects and frees few, so the collector would only walk them again and again.
+    gc.set_threshold(200_000, 50, 50)
+    # Threads that wait for the network should not also wait long for the one that computes.
+    sys.setswitchinterval(0.001)
+    # httpx would import its own command line, and with it much of rich and pygments.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    if sys.platform == "linux":
+        # glibc gives each thread a heap, which keeps the megabytes of the largest reply that the thread has read.
+        with suppress(ImportError, OSError, AttributeError):
+            import ctypes
+
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 if __name__ == "__main__":

@@ -4,50 +4,85 @@ ThreadPoolExecutor is not used because the interpreter joins its threads at exit
 in `check()` hung until a silent server had timed out: 180 s with a timeout of 180, against 0.2 s with these threads.
 """
 
+import os
 import threading
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable
 from contextlib import closing, suppress
 from functools import partial
+from queue import Empty, SimpleQueue
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
 Item = TypeVar("Item")
+_IDLE_SECONDS = 1.0
+_Inbox = SimpleQueue[Callable[[], object]]
+_idle: list[_Inbox] = []  # of the threads that wait for more work
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_idle.clear)
+
+
+def _in_background(work: Callable[[], object]) -> None:
+    """Give work to an idle thread, or else to a new one. Starting a thread costs as much as a request."""
+    try:
+        inbox = _idle.pop()
+    except IndexError:
+        inbox = SimpleQueue()
+        threading.Thread(target=_serve, args=(inbox,), daemon=True).start()
+    inbox.put(work)
+
+
+def _serve(inbox: _Inbox) -> None:
+    while True:
+        try:
+            inbox.get(timeout=_IDLE_SECONDS)()
+            _idle.append(inbox)
+        except Empty:
+            with suppress(ValueError):  # It has just been taken, so work is on its way.
+                _idle.remove(inbox)
+                return
 
 
 class Task(Generic[T]):
     """A value that is computed once, by the first thread that gets to it."""
 
     def __init__(self, work: Callable[[], T]) -> None:
-        self._work = work
-        self._claimed = threading.Lock()
-        self._done = threading.Event()
+        self._unclaimed = [work]
+        self._is_done = False
+        self._unfinished = threading.Lock()  # A run makes thousands of tasks, and an Event costs ten times as much.
+        self._unfinished.acquire()
         self._value: T
         self._error: BaseException | None = None
 
     def start(self) -> "Task[T]":
         """Begin the work in the background."""
-        threading.Thread(target=self.run, daemon=True).start()
+        _in_background(self.run)
         return self
 
     def run(self) -> None:
         """Do the work in this thread, unless another has begun it."""
-        if not self._claimed.acquire(blocking=False):
+        try:
+            work = self._unclaimed.pop()
+        except IndexError:
             return
         try:
-            self._value = self._work()
+            self._value = work()
         except BaseException as error:
             self._error = error
-        self._done.set()
+        self._is_done = True
+        self._unfinished.release()
 
-    def wait(self, seconds: float) -> bool:
-        """Whether the work ends within this time. It is not begun here."""
-        return self._done.wait(seconds)
+    def wait(self, seconds: float = -1) -> bool:
+        """Whether the work ends within this time, which by default has no limit. It is not begun here."""
+        if not self._is_done and self._unfinished.acquire(timeout=seconds):
+            self._unfinished.release()
+        return self._is_done
 
     def result(self) -> T:
         """The work's value, or its exception. A task that nobody has begun runs here, so none waits in a queue."""
-        self.run()
-        self._done.wait()
+        if not self._is_done:
+            self.run()
+            self.wait()
         if self._error is not None:
             raise self._error
         return self._value
@@ -100,7 +135,7 @@ class Pool:
             count = 0 if self._is_held else min(at_most, len(self._jobs), self._size - self._threads)
             self._threads += count
         for _ in range(count):
-            threading.Thread(target=self._drain, daemon=True).start()
+            _in_background(self._drain)
 
     def _drain(self) -> None:
         while True:
@@ -116,6 +151,8 @@ class Pool:
 def parallel(work: Callable[[Item], T], items: Iterable[Item], width: int = 16) -> list[T]:
     """The results of `work` on every item, in order. `width` threads share it, of which this is one."""
     tasks = [Task(partial(work, item)) for item in items]
+    if len(tasks) < 2 or width < 2:
+        return [task.result() for task in tasks]
     with closing(Pool(width - 1)) as pool:
         for task in tasks[1:]:
             pool.submit(task.run)

@@ -52,7 +52,7 @@ def build_of(wheel: Path) -> Build:
 def read(wheel: Path) -> tuple[Library, ...]:
     """Its libraries, without the imports that it satisfies itself."""
     file = LocalFile(wheel.resolve().as_uri())
-    members = [member for member in Zip(file).members if is_native(member.path)]
+    members = [member for member in Zip(file).members() if is_native(member.path)]
     found = [library.linkage_from_stream(member.path, member.size, Inflow(file, member)) for member in members]
     if unread := [entry.path for entry in found if entry.is_library and (entry.from_head or entry.imports is None)]:
         raise SystemExit(f"{wheel.name}: could not read {', '.join(unread)}")

@@ -47,7 +47,7 @@ def _members(file: File, part: str) -> Iterator[tars.TarMember]:
     if not file.name.partition("?")[0].lower().endswith(".conda"):
         return tars.members(file.name, blocks(file, 0, file.size), file.size)
     archive = Zip(file)
-    inner = next((m for m in archive.members if m.path.startswith(part) and m.path.endswith(".tar.zst")), None)
+    inner = next((m for m in archive.members() if m.path.startswith(part) and m.path.endswith(".tar.zst")), None)
     if inner is None:
         raise archive.damaged(f"it holds no {part}*.tar.zst")
     return tars.members(file.name, Inflow(file, inner), inner.packed)

@@ -39,7 +39,7 @@ class Follower:
             for span, kept in self._kept:
                 at = span.start + len(kept) - self.position
                 if 0 <= at < len(chunk):
-                    kept += chunk[at : span.stop - self.position]
+                    kept += memoryview(chunk)[at : span.stop - self.position]
         self.position += len(chunk)
 
     def library(self) -> Library:

@@ -1,13 +1,18 @@
 """The content of one member of a zip archive, inflated as it is fetched."""
 
 import struct
-import zlib
 from collections.abc import Iterator
-from typing import NamedTuple
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, NamedTuple
 
 from gpucheck.errors import Unreadable
 from gpucheck.net.files import LARGEST_BLOCK, File, RemoteFile, blocks
 from gpucheck.text import clip
+
+if TYPE_CHECKING or not find_spec("isal"):
+    import zlib
+else:
+    from isal import isal_zlib as zlib  # It is twice as fast, and is installed wherever it has a wheel.
 
 STEP = 1 << 20
 STORED, _DEFLATED = 0, 8
@@ -26,7 +31,6 @@ class Member(NamedTuple):
     size: int
     method: int
     crc: int
-    day: int = 0  # as MS-DOS packs it, so that a later one is greater
 
 
 class SampleEnd(Exception):

@@ -13,7 +13,7 @@ _ROCBLAS_INDEX = (
     r"(?:^|/)rocblas/library/(?:gfx[^/]+/)?TensileLibrary(?:_lazy)?"
     r"(?:_(?P<target>gfx[\d-]+-generic|gfx[0-9a-f]+)(?:-xnack[+-])?)?\.(?:dat|yaml)"
 )
-_GPU_FILES = (".cu", ".cuh", ".cubin", ".fatbin", ".ptx", ".hsaco", ".hip", ".kpack")
+GPU_FILES = (".cu", ".cuh", ".cubin", ".fatbin", ".ptx", ".hsaco", ".hip", ".kpack")
 _BACKEND = re.compile(
     r"(?<![a-z])(?:(?:cuda|cu|rocm|hip|xpu|sm|gfx)[_-]?v?\d[\d.]*[af]?(?<!\.)|cuda|rocm|hip|xpu|cpu)(?![a-z])"
 )
@@ -35,7 +35,7 @@ def shows_gpu_code(path: str) -> bool:
     """Whether a file's name speaks of a GPU."""
     if libraries.is_native(path):
         return re.search(_GPU_SIGN, path.lower()) is not None or is_vendor(path)
-    return path.endswith(_GPU_FILES)
+    return path.endswith(GPU_FILES)
 
 
 def is_for_cpu(path: str) -> bool:

@@ -25,7 +25,7 @@ class Prefix:
             end = self._start + len(self._held)
             if stop > end:
                 self._held += self.origin.read(end, stop)
-            return bytes(self._held[start - self._start : stop - self._start])
+            return bytes(memoryview(self._held)[start - self._start : stop - self._start])
 
 
 def neighbours(members: Iterable[Member], spare: int) -> tuple[list[list[Member]], int]:

@@ -20,7 +20,7 @@ class Twins:
 
     def library(self, file: File, member: Member, with_linkage: bool, read: Callable[[], Library]) -> Library:
         """Return what `read` gives, or what it gave for the same bytes in another wheel."""
-        key = member._replace(offset=0, day=0), with_linkage
+        key = member._replace(offset=0), with_linkage
         with suppress(FetchError):  # If the damage is this wheel's own, reading it meets that again.
             other, twin, found = self._first.get(key, lambda: (file, member, read()))
             # Equal checksums in the directories do not show that this copy is sound.

@@ -15,18 +15,25 @@ from gpucheck.net.files import StreamedFile
 from gpucheck.text import size_text
 
 MAX_LIBRARIES = 20_000
+_MAY_BE_NATIVE = r"\.(?:so|(?i:dll|pyd))"  # quick to seek among the 13,000 members of torch
 _IN_DATA_FOLDER = re.compile(r"^[^/]+\.data/(?:purelib|platlib)/")
 
 
 def listing(archive: Zip) -> Contents:
     """What the archive's directory alone tells."""
-    day = max((member.day for member in archive.members), default=0)
+    day = archive.newest_day
     return Contents(
         libraries=tuple(Library(path=m.path, size=m.size) for m in _native(archive)),
         inspected=False,
         newest=f"{1980 + (day >> 9)}-{day >> 5 & 15:02}-{day & 31:02}" if day else None,
-        rocblas_targets=naming.rocblas_targets(member.path for member in archive.members),
+        rocblas_targets=naming.rocblas_targets(member.path for member in archive.members("TensileLibrary")),
     )
+
+
+def has_gpu_sign(archive: Zip) -> bool:
+    """Whether the name of any member speaks of a GPU."""
+    suspects = archive.members(rf"{_MAY_BE_NATIVE}|{'|'.join(map(re.escape, naming.GPU_FILES))}")
+    return any(naming.shows_gpu_code(member.path) for member in suspects)
 
 
 def cost(archive: Zip) -> int:
@@ -96,8 +103,7 @@ def _contents(archive: Zip, purse: Purse, given: Mapping[str, Library]) -> Conte
 
 
 def _native(archive: Zip) -> list[Member]:
-    # The first test is for speed: torch has 13,000 members.
-    members = (m for m in archive.members if (".so" in m.path or m.path[-1:] in "dlDL") and is_native(m.path))
+    members = (member for member in archive.members(_MAY_BE_NATIVE) if is_native(member.path))
     return [member._replace(path=as_installed(member.path)) for member in members]
 
 

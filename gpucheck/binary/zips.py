@@ -1,6 +1,12 @@
 """Reads a zip archive by ranges. Unlike `zipfile`, it bounds what lying headers can cost."""
 
+import re
 import struct
+from array import array
+from bisect import bisect_right
+from collections.abc import Iterator
+
+import zstandard
 
 from gpucheck.binary.inflow import Inflow, Member, unsound
 from gpucheck.errors import Unreadable
@@ -21,17 +27,30 @@ def inflation_limit(packed: int) -> int:
 
 
 class Zip:
-    """A zip archive whose directory has been read. Raises Unreadable."""
+    """A zip archive whose directory has been read. Raises Unreadable.
+
+    A search for a fix opens hundreds, with up to 40,000 members each, and needs few of those. So the directory is held
+    compressed, and a member is parsed when it is asked for.
+    """
 
     def __init__(self, file: File) -> None:
         self.file = file
         try:
             start, self.directory_size = self._find_directory()
-            self.members = self._entries(file.read(start, start + self.directory_size))
+            directory = file.read(start, start + self.directory_size)
+            self._starts, self.newest_day = self._walk(directory)  # MS-DOS packs a later day as greater.
         except struct.error:
             raise self.damaged("its directory is cut short") from None
-        if sum(member.packed for member in self.members) > file.size:
-            raise self.damaged("its members claim more bytes than the file has")
+        self._directory = zstandard.compress(directory, 1)
+
+    def members(self, having: str | None = None) -> Iterator[Member]:
+        """All of them, or those whose path has a match of this ASCII pattern. The others are not parsed."""
+        directory = zstandard.decompress(self._directory)
+        if having is None:
+            return (_member(directory, at) for at in self._starts)
+        hits = (match.start() for match in re.finditer(having.encode(), directory))
+        starts = dict.fromkeys(self._starts[bisect_right(self._starts, hit) - 1] for hit in hits)
+        return (member for at in starts if re.search(having, (member := _member(directory, at)).path))
 
     def damaged(self, cause: str) -> Unreadable:
         return unsound(self.file, cause)
@@ -62,23 +81,33 @@ class Zip:
             raise self.damaged(f"it is past the limit of {MAX_ENTRIES:,} entries or {size_text(MAX_DIRECTORY_BYTES)}")
         return start, length
 
-    def _entries(self, directory: bytes) -> list[Member]:
-        members: list[Member] = []
-        at = 0
-        while at < len(directory) and len(members) <= MAX_ENTRIES:
-            entry = _ENTRY.unpack_from(directory, at)
-            magic, flags, method, day, crc, packed, whole, name, extra, comment, offset = entry
+    def _walk(self, directory: bytes) -> tuple["array[int]", int]:
+        """Check each entry. Return where they start, and the latest day among them."""
+        starts = array("L")
+        at = claimed = newest_day = 0
+        while at < len(directory) and len(starts) <= MAX_ENTRIES:
+            magic, _, _, day, _, packed, whole, name, extra, comment, offset = _ENTRY.unpack_from(directory, at)
             if magic != b"PK\x01\x02":
                 raise self.damaged("its directory is damaged")
-            at += _ENTRY.size + name
-            path = directory[at - name : at].decode(errors="replace").replace("\\", "/")
-            if _IN_ZIP64_FIELD in (whole, packed, offset):
-                whole, packed, offset = _zip64_values(directory[at : at + extra], (whole, packed, offset))
-            at += extra + comment
-            members.append(Member(path, offset, packed, whole, -1 if flags & 1 else method, crc, day))
-        if len(members) > MAX_ENTRIES:
+            claimed += _member(directory, at).packed if _IN_ZIP64_FIELD in (whole, packed, offset) else packed
+            if day > newest_day:
+                newest_day = day
+            starts.append(at)
+            at += _ENTRY.size + name + extra + comment
+        if len(starts) > MAX_ENTRIES:
             raise self.damaged(f"it is past the limit of {MAX_ENTRIES:,} entries")
-        return members
+        if claimed > self.file.size:
+            raise self.damaged("its members claim more bytes than the file has")
+        return starts, newest_day
+
+
+def _member(directory: bytes, at: int) -> Member:
+    _, flags, method, _, crc, packed, whole, name, extra, _, offset = _ENTRY.unpack_from(directory, at)
+    name_end = at + _ENTRY.size + name
+    path = directory[name_end - name : name_end].decode(errors="replace").replace("\\", "/")
+    if _IN_ZIP64_FIELD in (whole, packed, offset):
+        whole, packed, offset = _zip64_values(directory[name_end : name_end + extra], (whole, packed, offset))
+    return Member(path, offset, packed, whole, -1 if flags & 1 else method, crc)
 
 
 def _zip64_values(extra: bytes, values: tuple[int, ...]) -> tuple[int, ...]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from gpucheck.binary import naming, records
+from gpucheck.binary import records
 from gpucheck.binary.store import Store
 from gpucheck.evidence.reading_policy import has_gpu_sign
 from gpucheck.model.artifact import Artifact, Kind
@@ -53,8 +53,7 @@ class PackageFiles:
             from gpucheck.binary import wheel
 
             archive = self._store.zip(artifact)
-            has_sign = any(naming.shows_gpu_code(member.path) for member in archive.members)
-            return [records.to_json(wheel.listing(archive)), wheel.cost(archive), has_sign]
+            return [records.to_json(wheel.listing(archive)), wheel.cost(archive), wheel.has_gpu_sign(archive)]
 
         contents, cost, has_sign = self._store.remembered("listings", artifact, work)
         return Listing(records.from_json(contents), cost, has_sign)
@@ -133,7 +132,7 @@ class PackageFiles:
         from gpucheck.loader.startup import MAX_SOURCE_BYTES
 
         archive, sought = self._store.zip(artifact), set(paths)
-        members = {path: m for m in archive.members if (path := wheel.as_installed(m.path)) in sought}
+        members = {path: m for m in archive.members(r"\.py") if (path := wheel.as_installed(m.path)) in sought}
         members = {
             path: member for path, member in members.items() if max(member.size, member.packed) <= MAX_SOURCE_BYTES
         }

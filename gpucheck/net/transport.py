@@ -5,7 +5,9 @@ import ssl
 import threading
 import time
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from urllib.request import getproxies, proxy_bypass
 
@@ -43,13 +45,15 @@ class Fault(Exception):
 class Reply:
     """A server's answer, whose body is still to be read."""
 
-    def __init__(self, response: httpx.Response, url: str, timeout: float) -> None:
+    def __init__(self, response: httpx.Response, url: str, timeout: float, release: Callable[[], None]) -> None:
+        """`release` frees its connection for another request."""
         self.url = url
         self.status = response.status_code
         self.reason = httpx.codes.get_reason_phrase(self.status)
         self.headers = dict(response.headers)
         self._response = response
         self._timeout = timeout
+        self._releases = [release]
 
     def chunks(self) -> Iterator[bytes]:
         """The body, inflated in bounded steps."""
@@ -87,6 +91,30 @@ class Reply:
 
     def close(self) -> None:
         self._response.close()
+        if self._releases:
+            self._releases.pop()()
+
+
+class _Route:
+    """The connections to one origin. httpx's own pool polls all of them twice for each request, so each is alone."""
+
+    def __init__(self, connect: Callable[[], httpx.HTTPTransport]) -> None:
+        self._connect = connect
+        self._all: list[httpx.HTTPTransport] = []
+        self._idle: list[httpx.HTTPTransport] = []
+
+    def take(self) -> httpx.HTTPTransport:
+        with suppress(IndexError):
+            return self._idle.pop()
+        self._all.append(connection := self._connect())
+        return connection
+
+    def give_back(self, connection: httpx.HTTPTransport) -> None:
+        self._idle.append(connection)
+
+    def close(self) -> None:
+        for connection in list(self._all):
+            connection.close()
 
 
 class Transport:
@@ -96,8 +124,9 @@ class Transport:
         """`bundles` has the origins with certificates of their own, or None for those that are not verified."""
         self._bundles = bundles
         self._contexts: Memo[ssl.SSLContext] = Memo()
+        self._proxies: Memo[str | None] = Memo()
         self._settings = settings
-        self._routes: dict[Origin, httpx.HTTPTransport] = {}
+        self._routes: dict[Origin, _Route] = {}
         self._lock = threading.Lock()
 
     def send(self, method: str, url: str, headers: dict[str, str]) -> Reply:
@@ -111,11 +140,12 @@ class Transport:
                 extensions={"timeout": httpx.Timeout(timeout).as_dict()},
             )
             route = self._route(origin(url))
+            connection = route.take()
             # httpx times each read alone, so headers that drip would never time out.
-            exchange = Task(lambda: route.handle_request(request)).start()
+            exchange = Task(lambda: connection.handle_request(request)).start()
             if not exchange.wait(2 * timeout):
                 raise Fault(f"timed out: no answer within {timeout:g} s", passing=False)
-            return Reply(exchange.result(), url, timeout)
+            return Reply(exchange.result(), url, timeout, partial(route.give_back, connection))
         except httpx.HTTPError as error:
             fault = _fault(error, timeout)
             if isinstance(_system_error(error), ConnectionRefusedError) and not self._proxy(origin(url)):
@@ -128,23 +158,23 @@ class Transport:
         for route in list(self._routes.values()):
             route.close()
 
-    def _route(self, place: Origin) -> httpx.HTTPTransport:
+    def _route(self, place: Origin) -> _Route:
         with self._lock:
             if place not in self._routes:
-                self._routes[place] = self._new_route(place)
+                self._routes[place] = _Route(partial(self._new_connection, place))
             return self._routes[place]
 
-    def _new_route(self, place: Origin) -> httpx.HTTPTransport:
+    def _new_connection(self, place: Origin) -> httpx.HTTPTransport:
         scheme, host, port = place
         is_trusted = not {host, f"{host}:{port}", "*"}.isdisjoint(self._settings.trusted_hosts)
         bundle = self._bundles.get(place, self._settings.ca_bundle)
         is_verified = scheme == "https" and not is_trusted and (bundle is not None or place not in self._bundles)
         try:
-            return httpx.HTTPTransport(
-                verify=is_verified and self._contexts.get(bundle, lambda: self._trust(bundle)),
-                proxy=self._proxy(place),
-                limits=httpx.Limits(max_connections=None, max_keepalive_connections=32),
-            )
+            if is_verified:
+                context = self._contexts.get(bundle, lambda: self._trust(bundle))
+            else:
+                context = self._contexts.get(False, lambda: httpx.create_ssl_context(verify=False))
+            return httpx.HTTPTransport(verify=context, proxy=self._proxies.get(place, lambda: self._proxy(place)))
         except (ImportError, ValueError) as error:
             raise Fault(f"the proxy cannot be used ({error})", passing=False) from None
 

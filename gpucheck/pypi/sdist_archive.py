@@ -31,7 +31,7 @@ def tar_members(name: str, chunks: Iterable[bytes], size: int, is_wanted: Wanted
 
 
 def zip_members(archive: Zip, is_wanted: Wanted) -> Members:
-    for member in archive.members:
+    for member in archive.members():
         path = _below_top(member.path)
         yield path, archive.read(member, MAX_METADATA_BYTES) if is_wanted(path) else None
 

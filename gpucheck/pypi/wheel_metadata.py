@@ -47,18 +47,20 @@ def _from_sidecar(store: Store, artifact: Artifact) -> Metadata | None:
 def _from_archive(archive: "Zip", artifact: Artifact) -> Metadata:
     name = artifact.name
     is_egg = name.kind is Kind.EGG
-    text = _member_text(archive, "EGG-INFO/PKG-INFO" if is_egg else r".*\.dist-info/METADATA", name.project)
+    folder, file = ("EGG-INFO", "PKG-INFO") if is_egg else (r".*\.dist-info", "METADATA")
+    text = _member_text(archive, folder, file, name.project)
     if text is None:
         raise Unreadable(shown(artifact.url or ""), f"not a sound {name.kind}: it has no metadata file")
     found = metadata.parse(text, archive.file.name)
     if not is_egg:
         return found
-    requires = _member_text(archive, "EGG-INFO/requires.txt", name.project) or ""
+    requires = _member_text(archive, folder, "requires.txt", name.project) or ""
     return found._replace(requires=tuple(metadata.egg_requirements(requires)))
 
 
-def _member_text(archive: "Zip", pattern: str, project: str) -> str | None:
+def _member_text(archive: "Zip", folder_pattern: str, name: str, project: str) -> str | None:
     """Read a file of a top folder. Where a wheel bundles other packages' folders, the project's own comes first."""
-    members = [m for m in archive.members if m.path.count("/") == 1 and re.fullmatch(pattern, m.path)]
+    in_top_folder = (member for member in archive.members(name) if member.path.count("/") == 1)
+    members = [member for member in in_top_folder if re.fullmatch(f"{folder_pattern}/{name}", member.path)]
     own = [member for member in members if canonicalize_name(member.path).startswith(project)] or members
     return archive.read(own[0], MAX_METADATA_BYTES).decode(errors="replace") if own else None
