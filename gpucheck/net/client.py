@@ -8,7 +8,7 @@ from io import BytesIO
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urljoin
 
-from gpucheck.errors import LeftOut, NoConnection, TooLarge, Unreachable, WrongPage
+from gpucheck.errors import NOT_CACHED, LeftOut, NoConnection, TooLarge, Unreachable, WrongPage
 from gpucheck.net.cache import Cache
 from gpucheck.net.headers import declared_length, marks_challenge, retry_after
 from gpucheck.net.logins import Logins
@@ -87,14 +87,13 @@ class Client:
 
     def read(self, reply: "Reply", limit: int) -> bytes:
         """A reply's body. Raises TooLarge past the limit."""
-        too_large = TooLarge(reply.url, f"the reply is larger than the limit of {size_text(limit)}")
         if (declared_length(reply.headers) or 0) > limit and reply.status != _NOT_MODIFIED:
-            raise too_large
+            raise _too_large(reply, limit)
         body = BytesIO()  # It gives up its bytes without a copy.
         for chunk in self.chunks(reply):
             body.write(chunk)
             if body.tell() > limit:
-                raise too_large
+                raise _too_large(reply, limit)
         return body.getvalue()
 
     def chunks(self, reply: "Reply") -> Iterator[bytes]:
@@ -127,7 +126,7 @@ class Client:
     ) -> T:
         url = self.without_login(url)
         if self.settings.offline:
-            raise LeftOut(url, "not in the cache, and this run is offline")
+            raise LeftOut(url, NOT_CACHED)
         from gpucheck.net.transport import Fault
 
         self._call_waiting()
@@ -208,6 +207,10 @@ class Client:
         from gpucheck.net.transport import Transport
 
         return Transport(self.settings, self._bundles)
+
+
+def _too_large(reply: "Reply", limit: int) -> TooLarge:
+    return TooLarge(reply.url, f"the reply is larger than the limit of {size_text(limit)}")
 
 
 def _is_challenge(reply: "Reply") -> bool:

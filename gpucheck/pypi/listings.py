@@ -19,7 +19,7 @@ from gpucheck.net.urls import file_name, is_remote, origin, shown, to_path, to_u
 from gpucheck.pypi import packed_page
 from gpucheck.pypi.links import Link, Listing
 from gpucheck.pypi.place_problems import PlaceProblems
-from gpucheck.pypi.release_list import ReleaseList
+from gpucheck.pypi.release_list import FlatPage, ReleaseList
 from gpucheck.tasks import Memo, parallel
 from gpucheck.text import redact
 
@@ -35,11 +35,11 @@ class Listings:
         self._sources = sources
         self.problems = PlaceProblems()
         self._pages: Memo[ReleaseList | None] = Memo()
-        self._flat_pages: Memo[Listing | None] = Memo()
+        self._flat_pages: Memo[FlatPage | None] = Memo()
 
     def linked(self, name: str, find_links: Iterable[str]) -> list[ReleaseList]:
         """Return what each `--find-links` has of a project."""
-        return [ReleaseList.of(listing, name) for listing in map(self.flat, find_links) if listing]
+        return [page.releases_of(name) for page in map(self.flat, find_links) if page]
 
     def pooled(self, name: str, indexes: list[str]) -> list[ReleaseList]:
         """Ask all indexes at once, as pip does."""
@@ -90,21 +90,20 @@ class Listings:
 
         return self._pages.get(url, fetch)
 
-    def flat(self, url: str) -> Listing | None:
+    def flat(self, url: str) -> FlatPage | None:
         """Return what a `--find-links` names: one file, a page of links or a folder."""
+        return self._flat_pages.get(url, lambda: FlatPage(listing) if (listing := self._flat(url)) else None)
 
-        def fetch() -> Listing | None:
-            if url.lower().endswith((".whl", ".gz", ".zip")):
-                return Listing([Link(file_name(url), {"url": url}, url)])
-            if is_remote(url):
-                return self._remote_flat(url)
-            try:
-                return _local_page(url, None) if to_path(url).is_file() else _folder(url)
-            except OSError as error:
-                self.problems.add(FindLinksSkipped(place=shown(url), reason=str(error.strerror)))
-                return None
-
-        return self._flat_pages.get(url, fetch)
+    def _flat(self, url: str) -> Listing | None:
+        if url.lower().endswith((".whl", ".gz", ".zip")):
+            return Listing([Link(file_name(url), {"url": url}, url)])
+        if is_remote(url):
+            return self._remote_flat(url)
+        try:
+            return _local_page(url, None) if to_path(url).is_file() else _folder(url)
+        except OSError as error:
+            self.problems.add(FindLinksSkipped(place=shown(url), reason=str(error.strerror)))
+            return None
 
     def _remote_flat(self, url: str) -> Listing | None:
         fetch = partial(fetch_page, self._client, url, "text/html", MAX_PAGE_BYTES, partial(_parsed, project=None))

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from gpucheck.pypi.filenames import parse_version, version_text
@@ -50,6 +51,25 @@ class ReleaseList:
     def all_links(self) -> Iterator[Link]:
         for place in range(len(self.summary.versions)):
             yield from self.links_at(place)
+
+
+class FlatPage:
+    """A page or folder with the files of many projects. Each project is asked of it, so its names are indexed."""
+
+    def __init__(self, listing: Listing) -> None:
+        self.listing = listing
+        self._names = sorted((canonicalize_name(link.filename), place) for place, link in enumerate(listing.links))
+
+    def releases_of(self, project: str) -> ReleaseList:
+        prefixes = (f"{project}-", f"{project} ", f"python-{project}-")  # The last is an RPM's.
+        places = sorted({place for prefix in prefixes for place in self._places_from(prefix)})
+        return ReleaseList.of(self.listing._replace(links=[self.listing.links[place] for place in places]), project)
+
+    def _places_from(self, prefix: str) -> Iterator[int]:
+        at = bisect_left(self._names, (prefix,))
+        while at < len(self._names) and self._names[at][0].startswith(prefix):
+            yield self._names[at][1]
+            at += 1
 
 
 def by_release(filenames: Sequence[str], project: str) -> tuple[Summary, list[list[int]]]:

@@ -77,5 +77,5 @@ class UvLookup:
         return Offer(releases, index, before=before, needs_dates=True) if releases else None
 
     def _flat_page(self, index: str) -> dict[str, Listing]:
-        listing = self._listings.flat(self._address_of(index))
-        return by_project(listing) if listing else {}
+        page = self._listings.flat(self._address_of(index))
+        return by_project(page.listing) if page else {}
