@@ -12,6 +12,7 @@ from gpucheck.errors import InputError
 from gpucheck.model.location import Location
 from gpucheck.model.package import Package
 from gpucheck.model.requirements import CondaRequirement
+from gpucheck.model.versions import admitted_by_conda
 from gpucheck.text import clip
 
 _INVALID = (
@@ -46,6 +47,11 @@ def parse(requirement: CondaRequirement) -> Spec:
             f"{where}{clip(requirement.spec, 80)!r} is not a valid conda spec ({clip(str(error), 100)})"
         ) from None
     return Spec(str(name), text, without_subdir(channel) or None, requirement.location)
+
+
+def series_of(spec: Spec) -> tuple[int, ...]:
+    """As much of major.minor as the versions that a spec admits share."""
+    return tuple(admitted_by_conda(str(_match_spec(spec.text).version or "*")).series)
 
 
 def without_subdir(channel: str) -> str:

@@ -25,7 +25,19 @@ def solve(step: CondaSolve, environment: Environment, context: RunContext, *, ex
     """Return the environment with the solution of the step's specs."""
     install = context.conda.install(step, environment.machine, explain=explain)
     environment = environment._replace(conda_solves=(*environment.conda_solves, step))
-    return _after(install, environment, brings_python=step.brings_python)
+    return with_python_of_specs(step, _after(install, environment, brings_python=step.brings_python))
+
+
+def with_python_of_specs(step: CondaSolve, environment: Environment) -> Environment:
+    """Where the solve has failed, a spec such as `python=3.12` still says which Python the environment would have."""
+    machine = environment.machine
+    if python_in(environment.packages) or "python" in machine.given:
+        return environment
+    for spec in selected(step, machine)[1]:
+        series = specs.series_of(spec) if spec.name == "python" else ()
+        if len(series) == 2 and series != machine.python.version[:2]:
+            return environment.with_python_of(with_python(machine, series))
+    return environment
 
 
 def sync(step: CondaLockSync, environment: Environment, context: RunContext) -> Environment:

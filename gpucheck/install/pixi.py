@@ -50,7 +50,9 @@ def install_conda(
             install += Install(problems=tuple(_first_failure(answers)))
     except FetchError as error:
         install = Install(problems=(FetchFailed.of(error),))
-    return conda.with_own_python(install, environment._replace(conda_solves=(*environment.conda_solves, step)), "pixi")
+    environment = environment._replace(conda_solves=(*environment.conda_solves, step))
+    environment = conda.with_own_python(install, environment, "pixi")
+    return conda.with_python_of_specs(step._replace(specs=own.specs), environment)
 
 
 def install_wheels(

@@ -64,6 +64,14 @@ def test_folders_zstd_and_package_files(server, check, channel, write, tmp_path)
         assert check(target, "--cuda", "11.8").outcome == (1, {"driver-too-old"})
 
 
+@pytest.mark.parametrize("spec", ["python=3.9", "python==3.9.5", "python >=3.9,<3.10"])
+def test_an_environment_that_cannot_be_solved_still_has_the_python_that_it_names(server, check, write, spec):
+    server.add(wheel("addon", "1", "cp39-cp39-manylinux2014_x86_64"))
+    file = write("environment.yml", f"channels: [defaults]\ndependencies: ['{spec}', {{pip: [addon]}}]\n")
+    run = check(file, python=None)
+    assert (run.outcome, run.versions) == ((4, {"unreachable"}), {"addon": "1"})
+
+
 def test_an_environment_file_with_its_pip_section(server, check, channel, write):
     server.add(wheel("addon", "1", "cp311-cp311-manylinux2014_x86_64", requires=["torch"]), wheel("late", "1", LINUX))
     text = f"""channels: [{channel}, nodefaults]
