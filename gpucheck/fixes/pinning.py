@@ -89,7 +89,8 @@ def _proposal(case: Case, requirements: Sequence[UserRequirement], moved: Mappin
     is_about_a_build = all(fault.buildable or fault.code is Code.BUILD_TOOLCHAIN for fault in case.faults)
     kind: FixKind = "wheel" if is_about_a_build else "version"
     proposal = case.propose(kind, "", requirements)
-    if proposal is None:
+    # With no release to name, it only drops pins, and a trial that could not be read has lost those by accident.
+    if proposal is None or (not releases and proposal.unchecked_because):
         return None
     if is_about_a_build:
         merit = f"with a wheel for {'these machines' if case.others else 'this machine'}"
