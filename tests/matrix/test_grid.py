@@ -31,6 +31,13 @@ def test_one_key_is_a_list(show):
     ]
 
 
+def test_an_unused_gpu_has_its_own_mark_and_its_whole_meaning(command, server):
+    server.add(*torch_releases())
+    text = command("torch", "--python=3.12", "--platform", LINUX, "--no-fixes", *matrix(gpu="none,MI300X")).out
+    assert text.startswith("! compatible, but the GPU goes unused in 1 of 2 cells: ")
+    assert grid_of(text)[2] == "  MI300X  !cpu 1  compatible, but the GPU goes unused"
+
+
 def test_two_keys_are_rows_and_columns_and_each_cause_is_told_once(show):
     text = show(python="3.11,3.12,3.13", gpu="V100,A100")
     assert text.startswith("✗ incompatible in 4 of 6 cells: app 1.0 has code for sm_80 90, and none for")

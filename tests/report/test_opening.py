@@ -138,6 +138,11 @@ def test_a_package_that_was_not_asked_for_says_what_brings_it(server, report):
     assert words(report("app", *T4)).startswith("✗ incompatible: torch 2.14.1 (via app → lib) needs CUDA 13")
 
 
+def test_a_lock_that_brings_its_python_is_not_told_of_the_machines(command, write):
+    lock = write("explicit.txt", "@EXPLICIT\nhttps://conda.example.org/ch/linux-64/python-3.9.5-h1_0.conda\n")
+    assert "Machine  CPython 3.9.5 (comes with the install) · " in command(lock, "--offline", *SYSTEM[2:]).out
+
+
 def test_an_ignored_error_is_not_taken_for_a_working_gpu(server, report):
     server.add(*torch_releases())
     assert report("torch", *T4, "--ignore", "driver-too-old").startswith("✓ compatible: 1 error is ignored.\n")

@@ -97,7 +97,9 @@ def _as_list(layout: Layout, grid: Grid) -> Iterator[Line]:
     table = [[*grid.dimensions, "", ""]]
     for point, labels in zip(points, _without_repeats(points), strict=True):
         table.append([*labels, grid.entry(point), meaning(grid.results[point])])
-    for rows in (_aligned(table), _aligned([row[:-1] for row in table])):
+    bare = _aligned([row[:-1] for row in table])
+    width = max(map(cell_len, bare)) + len(_GAP)
+    for rows in ([(padded(start, width) + row[-1]).rstrip() for start, row in zip(bare, table, strict=True)], bare):
         if max(map(cell_len, rows)) <= layout.width:
             yield from map(Line, rows)
             return

@@ -30,6 +30,13 @@ class _Level(NamedTuple):
         return self.fixes is Detail.EVERYTHING
 
 
+class _Untold(NamedTuple):
+    """What the opening has left to say."""
+
+    findings: list[Finding]
+    doubts: str
+
+
 _LEVELS = (
     _Level(Detail.CHECKS, ALL, ALL),
     _Level(Detail.COMMANDS, ALL, ALL),
@@ -54,7 +61,7 @@ def opening(layout: Layout, result: Result, *, verbose: bool) -> Iterator[Line]:
 def remainder(layout: Layout, result: Result, *, verbose: bool) -> list[Line]:
     """The rest at the first level that fits a screen; under -v, all of it and every package's needs."""
     told = of_result(result).finding
-    untold = [finding for finding in prominence.findings(result) if finding != told]
+    untold = _Untold([finding for finding in prominence.findings(result) if finding != told], _doubts(result))
     if verbose:
         return [*_at_level(layout, result, untold, _VERBOSE), *_tables(layout, result), *_every_need(layout, result)]
     above = len(list(opening(USUAL_LAYOUT, result, verbose=False)))
@@ -65,14 +72,15 @@ def remainder(layout: Layout, result: Result, *, verbose: bool) -> list[Line]:
     return usual if layout.width == USUAL_LAYOUT.width else list(_at_level(layout, result, untold, level))
 
 
-def _at_level(layout: Layout, result: Result, untold: list[Finding], level: _Level) -> Iterator[Line]:
+def _at_level(layout: Layout, result: Result, untold: _Untold, level: _Level) -> Iterator[Line]:
     verbose = level.is_verbose
-    faults = [finding for finding in untold if finding.needs_attention]
-    notes = [finding for finding in untold if not finding.needs_attention]
+    faults = [finding for finding in untold.findings if finding.needs_attention]
+    notes = [finding for finding in untold.findings if not finding.needs_attention]
     fix_lines = list(fixes.lines(layout, result.fixes, level.fixes))
     fault_lines = list(findings.within(layout, faults, result, level.faults, verbose=verbose))
-    note_lines = [*_doubts(layout, result), *findings.within(layout, notes, result, level.notes, verbose=verbose)]
-    if len(untold) == len(result.findings):  # The opening has not said what the fixes are for.
+    note_lines = list(layout.paragraph(untold.doubts, "? ", "  ", "dim"))
+    note_lines += findings.within(layout, notes, result, level.notes, verbose=verbose)
+    if len(untold.findings) == len(result.findings):  # The opening has not said what the fixes are for.
         yield from (*_spaced(fault_lines), *fix_lines, *_spaced(note_lines))
     else:
         yield from (*fix_lines, *_spaced([*fault_lines, *note_lines]))
@@ -90,13 +98,12 @@ def _spaced(block: list[Line]) -> list[Line]:
     return [Line(), *block] if block else []
 
 
-def _doubts(layout: Layout, result: Result) -> Iterator[Line]:
+def _doubts(result: Result) -> str:
     """What the main package's answer rests on, where no finding says so."""
     for package in package_table.featured(result)[:1]:
         if doubts := [row.doubt for row in rows(package, result) if row.doubt]:
-            yield from layout.paragraph(
-                sentences.about(package.name, "", " ".join(doubts), runs_on=False), "? ", "  ", "dim"
-            )
+            return sentences.about(package.name, "", " ".join(doubts), runs_on=False)
+    return ""
 
 
 def _facts(layout: Layout, result: Result, *, verbose: bool) -> Iterator[Line]:
