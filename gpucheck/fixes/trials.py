@@ -66,6 +66,7 @@ class Trials:
 
     def __init__(self, evaluator: Evaluator, results: Iterable[Result]) -> None:
         self.evaluator = evaluator
+        self.machine_files: Memo[dict[str, list[str | None]]] = Memo()  # Each fix's command names some of them.
         self._allowances: dict[Hashable, Allowance] = {}
         self._examined: Memo[_Examined] = Memo()
         self._let_pass: Collection[str] = ()

@@ -1,7 +1,7 @@
 """Finds the machines in the places that `--machine` names: machine files, pasted reports, and folders of them."""
 
 import os
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from gpucheck import folders
@@ -28,11 +28,10 @@ def load_all(places: Iterable[str | Machine], default_python: DefaultPython) -> 
     return machines
 
 
-def files_with(names: Collection[str | None], places: Iterable[str], default_python: DefaultPython) -> list[str]:
-    """Return the files that hold the machines of these names; or the places themselves, if that is all of them."""
-    files = {file: found for place in places for file, found in _by_file(place, default_python).items()}
-    chosen = [file for file, found in files.items() if any(machine.name in names for machine in found)]
-    return chosen if len(chosen) < len(files) else list(places)
+def names_by_file(places: Iterable[str], default_python: DefaultPython) -> dict[str, list[str | None]]:
+    """Return the names of the machines in each file of these places."""
+    files = (pair for place in places for pair in _by_file(place, default_python).items())
+    return {file: [machine.name for machine in found] for file, found in files}
 
 
 def _by_file(place: str, default_python: DefaultPython) -> dict[str, list[Machine]]:

@@ -68,7 +68,7 @@ class Result(Frozen):
     supports: "Support | None" = None  # under `--supports`, whose other fields are for the GPU that fares best
     baseline: "Comparison | None" = None
 
-    @property
+    @cached_property
     def verdict(self) -> Verdict:
         return worst(finding.verdict for finding in self.findings)
 
@@ -96,7 +96,7 @@ class Report(Frozen):
     fix_groups: tuple[FixGroup, ...] = ()
     remarks: tuple[str, ...] = ()  # under `--matrix`, what its values have replaced in the user's files
 
-    @property
+    @cached_property
     def verdict(self) -> Verdict:
         return worst(result.verdict for result in self.results)
 

@@ -1,5 +1,7 @@
 """The report as JSON. report.schema.json, beside this file, describes it."""
 
+import json
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +12,7 @@ from gpucheck.model.location import Location
 from gpucheck.model.need import Need
 from gpucheck.model.package import Package
 from gpucheck.model.report import Fix, Report, Result
+from gpucheck.report import compact_json
 from gpucheck.rules import stable_causes
 from gpucheck.text import redact
 
@@ -18,19 +21,43 @@ if TYPE_CHECKING:
     from gpucheck.model.support import GpuSupport, Support
 
 REPORT_SCHEMA = 1
+_PIECES_IN_A_CHUNK = 1000
 
 
 def document(report: Report) -> dict[str, Any]:
+    return _report(report, [_result(result, _package) for result in report.results])
+
+
+def chunks(report: Report) -> Iterator[str]:
+    """Return the text, a little at a time. All of it is made before the first chunk, so a fault leaves no half."""
+    if len(report.results) == 1 and not report.results[0].cell:
+        yield json.dumps(document(report), indent=2) + "\n"
+        return
+    lines: dict[int, compact_json.Encoded] = {}
+
+    def line_of(package: Package) -> compact_json.Encoded:
+        """Machines that share an environment share its packages."""
+        if id(package) not in lines:
+            lines[id(package)] = compact_json.Encoded(json.dumps(_package(package)))
+        return lines[id(package)]
+
+    pieces = compact_json.pieces(_report(report, (_result(result, line_of) for result in report.results)))
+    for start in range(0, len(pieces), _PIECES_IN_A_CHUNK):
+        yield "".join(pieces[start : start + _PIECES_IN_A_CHUNK])
+    yield "\n"
+
+
+def _report(report: Report, results: Iterable[dict[str, Any]]) -> dict[str, Any]:
     return {
         "schema": REPORT_SCHEMA,
         "verdict": str(report.verdict),
-        "results": list(map(_result, report.results)),
+        "results": results,
         "fixes": list(map(_fix, report.fixes)),
         "fix_groups": [{"machines": list(group.machines), "fix": _fix(group.fix)} for group in report.fix_groups],
     }
 
 
-def _result(result: Result) -> dict[str, Any]:
+def _result(result: Result, package: Callable[[Package], object]) -> dict[str, Any]:
     return {
         **({"cell": dict(result.cell)} if result.cell else {}),
         "machine": machine_file.summary(result.machine),
@@ -38,7 +65,7 @@ def _result(result: Result) -> dict[str, Any]:
         "verdict": str(result.verdict),
         "gpu_use": result.gpu_use,
         "sources": list(map(redact, result.sources)),
-        "packages": [_package(p) for p in sorted(result.packages, key=lambda p: (not p.requested, p.name))],
+        "packages": [package(p) for p in sorted(result.packages, key=lambda p: (not p.requested, p.name))],
         "findings": list(map(_finding, result.findings)),
         "fixes": list(map(_fix, result.fixes)),
         **({"steps": list(map(_step, result.steps))} if result.steps else {}),

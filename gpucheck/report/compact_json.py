@@ -1,19 +1,42 @@
-"""JSON for a matrix, with each package and finding on one line.
+"""JSON for a fleet or a matrix, with each package and finding on one line.
 
-`json.dumps` indents in Python and not in C, which for 60 cells took as long as one whole check.
+`json.dumps` indents in Python and not in C, and holds the whole text several times over. Here the text is a list of
+pieces, in which the lines that many results have in common are held once.
 """
 
 import json
+from collections.abc import Iterable, Iterator
 
 _SPREAD_LEVELS = 4  # the report, its results, one result, and its lists
 
 
-def dumps(value: object, level: int = 0) -> str:
-    if level == _SPREAD_LEVELS or not value or not isinstance(value, dict | list):
-        return json.dumps(value)
+class Encoded(str):
+    """A value that is JSON already."""
+
+    __slots__ = ()
+
+
+def pieces(value: object) -> list[str]:
+    """Return the text of a value. An iterator stands for a list, whose items need not all exist at once."""
+    held: dict[str, str] = {}
+    return [held.setdefault(piece, piece) for piece in _pieces(value, 0)]
+
+
+def _pieces(value: object, level: int) -> Iterable[str]:
+    if isinstance(value, Encoded):
+        return (value,)
+    if level == _SPREAD_LEVELS or not value or not isinstance(value, dict | list | Iterator):
+        return (json.dumps(value),)
     if isinstance(value, dict):
-        brackets, items = "{}", [f"{json.dumps(key)}: {dumps(item, level + 1)}" for key, item in value.items()]
-    else:
-        brackets, items = "[]", [dumps(item, level + 1) for item in value]
-    outer = "\n" + "  " * level
-    return f"{brackets[0]}{outer}  {f',{outer}  '.join(items)}{outer}{brackets[1]}"
+        return _spread("{}", ((f"{json.dumps(key)}: ", item) for key, item in value.items()), level)
+    return _spread("[]", (("", item) for item in value), level)
+
+
+def _spread(brackets: str, items: Iterable[tuple[str, object]], level: int) -> Iterator[str]:
+    margin, comma = "\n" + "  " * level, ""
+    yield brackets[0]
+    for key, item in items:
+        yield f"{comma}{margin}  {key}"
+        yield from _pieces(item, level + 1)
+        comma = ","
+    yield margin + brackets[1]

@@ -42,10 +42,10 @@ def write(text: str, stream: TextIO | None) -> None:
 def show_report(report: "Report", format: str, *, verbose: bool) -> None:
     """Print the report. Only the format that is asked for is imported."""
     if format == "json":
-        from gpucheck.report import as_json, compact_json
+        from gpucheck.report import as_json
 
-        document = as_json.document(report)
-        _print([compact_json.dumps(document) if report.results[0].cell else json.dumps(document, indent=2)])
+        for chunk in as_json.chunks(report):
+            write(chunk, sys.stdout)
     elif format == "markdown":
         from gpucheck.report import as_markdown
 

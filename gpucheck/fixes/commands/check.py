@@ -129,9 +129,12 @@ def _machine_files(case: Case) -> list[str]:
     places = [place for place in case.request.machine if isinstance(place, str)]
     if not places or "-" in places:
         return places
-    from gpucheck.machine.places import files_with
+    from gpucheck.machine.places import names_by_file
 
-    return files_with({machine.name for machine in case.machines}, places, lambda _: case.machine.python)
+    files = case.trials.machine_files.get(tuple(places), lambda: names_by_file(places, lambda _: case.machine.python))
+    names = {machine.name for machine in case.machines}
+    chosen = [file for file, in_file in files.items() if not names.isdisjoint(in_file)]
+    return chosen if len(chosen) < len(files) else places
 
 
 def _installer(case: Case, change: Change) -> Installer:
