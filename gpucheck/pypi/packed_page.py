@@ -24,6 +24,7 @@ class Layout(NamedTuple):
 
     firsts: list[int]  # for each block, the place of its first release
     starts: list[int]  # the offset of each block, and of the end
+    uploaded_by: list[float | None]  # for each block, its latest upload, if all its files are dated
     base_href: str | None  # for HTML, whose files are the attributes of anchors; None for JSON
 
 
@@ -45,7 +46,10 @@ def opened(page: Page) -> ReleaseList:
         number = bisect_right(layout.firsts, place) - 1
         return _links(block(number)[place - layout.firsts[number]], page.url, layout.base_href)
 
-    return ReleaseList(Summary(*summary_fields), links_at)
+    def uploaded_by(place: int) -> float | None:
+        return layout.uploaded_by[bisect_right(layout.firsts, place) - 1]
+
+    return ReleaseList(Summary(*summary_fields), links_at, uploaded_by)
 
 
 def _links(release: bytes, url: str, base_href: str | None) -> list[Link]:

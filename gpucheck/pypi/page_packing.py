@@ -1,8 +1,9 @@
-"""Packs a project's page as it arrives, reading no more of a file's entry than its name and address."""
+"""Packs a project's page as it arrives, reading no more of a file's entry than its name, address and date."""
 
 import json
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+from itertools import chain
 from typing import Any, NamedTuple
 
 import msgspec
@@ -19,6 +20,7 @@ _BLOCK_BYTES = 1 << 16  # Larger ones pack no better, and a warm run unpacks one
 class _File(msgspec.Struct, gc=False):
     filename: str
     url: str
+    uploaded: Any = msgspec.field(default=None, name="upload-time")
 
 
 class _Named(msgspec.Struct):
@@ -41,6 +43,7 @@ class _Skimmed(NamedTuple):
     entries: Sequence[bytes | msgspec.Raw]
     listing: Listing  # for what the page says besides its files
     base_href: str | None = None
+    upload_times: Sequence[Any] = ()
 
 
 def packed(page: Page, project: str) -> Page:
@@ -54,11 +57,12 @@ def packed(page: Page, project: str) -> Page:
         described=skimmed.listing.described,
     )
     compressor = zstandard.ZstdCompressor(level=1)
-    firsts, blocks = [], []
+    layout, blocks = packed_page.Layout([], [0], [], skimmed.base_href), []
     for first, releases in _in_blocks(skimmed.entries, members):
-        firsts.append(first)
         blocks.append(compressor.compress(packed_page.BETWEEN_RELEASES.join(releases)))
-    layout = packed_page.Layout(firsts, [0, *accumulate(map(len, blocks))], skimmed.base_href)
+        layout.firsts.append(first)
+        layout.starts.append(layout.starts[-1] + len(blocks[-1]))
+        layout.uploaded_by.append(_latest(skimmed.upload_times, chain(*members[first : first + len(releases)])))
     return page._replace(body=packed_page.as_bytes(summary, layout, blocks))
 
 
@@ -73,6 +77,15 @@ def _in_blocks(entries: Sequence[bytes | msgspec.Raw], members: list[list[int]])
             first, releases, size = count, [], 0
 
 
+def _latest(upload_times: Sequence[Any], places: Iterable[int]) -> float | None:
+    """Return the last upload among some files, or None unless each has a time with a zone."""
+    try:
+        latest = max(map(datetime.fromisoformat, map(upload_times.__getitem__, places)))
+    except (IndexError, TypeError, ValueError):
+        return None
+    return latest.timestamp() if latest.tzinfo else None
+
+
 def _simple_json(page: Page) -> _Skimmed | None:
     """Skim a sound page of the Simple API, several times faster than `json` parses it. None for any other."""
     try:
@@ -83,7 +96,8 @@ def _simple_json(page: Page) -> _Skimmed | None:
     except (msgspec.DecodeError, UnicodeError):
         return None
     listing = pages.from_json({"files": [], "meta": named.meta, "project-status": named.status}, page.url)
-    return _Skimmed([file.filename for file in named.files], [file.url for file in named.files], entries, listing)
+    filenames, urls = [file.filename for file in named.files], [file.url for file in named.files]
+    return _Skimmed(filenames, urls, entries, listing, upload_times=[file.uploaded for file in named.files])
 
 
 def _any_json(page: Page) -> _Skimmed:

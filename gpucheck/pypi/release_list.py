@@ -26,10 +26,20 @@ class Summary(NamedTuple):
 class ReleaseList:
     """The releases of a project on one page."""
 
-    def __init__(self, summary: Summary, links_at: Callable[[int], list[Link]]) -> None:
-        """`links_at` gives the files of the release at a place in `summary.versions`, in the page's order."""
+    def __init__(
+        self,
+        summary: Summary,
+        links_at: Callable[[int], list[Link]],
+        uploaded_by: Callable[[int], float | None] = lambda place: None,
+    ) -> None:
+        """Both functions take a release's place in `summary.versions`.
+
+        `links_at` gives its files in the page's order. `uploaded_by` gives a timestamp that none of them is later than,
+        where that is known without a look at them.
+        """
         self.summary = summary
         self.links_at = links_at
+        self.uploaded_by = uploaded_by
 
     @classmethod
     def of(cls, listing: Listing, project: str) -> "ReleaseList":

@@ -125,14 +125,17 @@ class Project:
 
     def _in_time(self, offer: Offer, limit: datetime) -> ReleaseList:
         """Return a page's releases without the files that were uploaded from `limit` on."""
-        releases, kept = offer.releases, []
-        for place, version in enumerate(releases.newest_first()):
+        releases, kept, timestamp = offer.releases, [], limit.timestamp()
+        for place, text in enumerate(releases.summary.versions):
+            if (releases.uploaded_by(place) or timestamp) < timestamp:
+                kept.append(place)
+                continue
             in_time = [self._is_in_time(link, offer, limit) for link in releases.links_at(place)]
             if any(in_time):
                 kept.append(place)
             if not all(in_time):
                 self.before = limit
-                self.too_new.add(version)
+                self.too_new.add(Version(text))
         return ReleaseList(
             releases.summary._replace(versions=[releases.summary.versions[place] for place in kept]),
             lambda place: [link for link in releases.links_at(kept[place]) if self._is_in_time(link, offer, limit)],
