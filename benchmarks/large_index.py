@@ -74,7 +74,7 @@ class LargeIndex:
         releases = -(-count // per_release)
         files = []
         for release in range(releases):
-            version = f"{1 + release // 100}.{release // 5 % 20}.{release % 5}"
+            version = f"{1 + release // 100}.{number + release // 5 % 20}.{release % 5}"  # Few projects share one.
             names = [*(f"{stem}-{version}-{tag}.whl" for tag in tags), f"{stem}-{version}.tar.gz"]
             files += (self._entry(file, release / releases) for file in names)
         description = ["Requires-Python: >=3.9", f"Summary: {name}", *["Classifier: Programming Language"] * 20]

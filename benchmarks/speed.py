@@ -1,7 +1,8 @@
 """Measures gpucheck beside uv and pip, on a loopback index that takes 30 ms a request.
 
+python -m benchmarks.speed                  # on generated packages
 pip download -d wheels torch==2.14.1 torchvision==0.29.1
-python -m benchmarks.speed wheels
+python -m benchmarks.speed --wheels wheels  # on real ones too
 """
 
 import argparse
@@ -9,12 +10,50 @@ import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.large_index import LargeIndex
 from benchmarks.measure import GPUCHECK, UV_COMPILE, Bench
 from tests.support.packages import wheel
 from tests.support.server import JSON_TYPE, Server
 
 TARGETS = ["torch==2.14.1", "torchvision==0.29.1"]
 IMPORTS = [sys.executable, "-c", "import click, rich.console, packaging.requirements"]
+
+
+def real_size(bench):
+    index = LargeIndex(bench.server)
+    (bench.folder / "roots.txt").write_text("\n".join(index.roots))
+    ours = [*GPUCHECK, "-r", "roots.txt", "-i", bench.server.index, "--ignore-installed"]
+    as_uv = [*ours, "--installer", "uv"]
+    uv = [*UV_COMPILE, "roots.txt", "--index-url", bench.server.index, "--no-cache"]
+    cold, warm = ["--no-cache"], ["--cache-dir", "real-size"]
+    bench.once([*ours, *warm])
+    bench.compare(
+        "200 projects, 160,000 files",
+        cold=[*ours, *cold],
+        warm=[*ours, *warm],
+        cold_as_uv=[*as_uv, *cold],
+        warm_as_uv=[*as_uv, *warm],
+        uv_cold=uv,
+    )
+    for index.form in ("gzip", "html"):
+        bench.compare(f"The same, sent as {index.form}", cold=[*ours, *cold], uv_cold=uv)
+
+
+def closures(bench):
+    """Each package requires the next, two further on, and one that all share. Some newest releases conflict."""
+    commands = {}
+    for size in (1600, 1000, 100):
+        shared = f"c{size}-shared"
+        bench.server.add(wheel(shared, "1.0"), wheel(shared, "2.0"))
+        for n in range(size - 1):
+            requires = [f"c{size}-p{m}>=1" for m in {n + 1, 2 * n + 1, 3 * n + 2} if m < size - 1]
+            bench.server.add(wheel(f"c{size}-p{n}", "1.0", requires=[*requires, f"{shared}<2"]))
+            if n % 10 == 5:
+                bench.server.add(wheel(f"c{size}-p{n}", "2.0", requires=[*requires, f"{shared}>=2"]))
+        command = [*GPUCHECK, f"c{size}-p0", "-i", bench.server.index, "--ignore-installed", "--cache-dir", "closure"]
+        bench.once(command)
+        commands[f"{size:,}_packages"] = command
+    bench.compare("An unpinned closure, warm", **commands)
 
 
 def real_wheels(bench):
@@ -81,17 +120,18 @@ def uv_lock(size):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument(
-        "wheels", type=Path, help="a folder with the wheels of torch, torchvision and their dependencies"
-    )
+    parser.add_argument("--wheels", type=Path, help="a folder with torch, torchvision and their dependencies")
     parser.add_argument("--repeats", type=int, default=7)
     arguments = parser.parse_args()
     with Server() as server, tempfile.TemporaryDirectory() as folder:
-        server.add(*arguments.wheels.resolve().glob("*.whl"))
         server.latency, server.max_age = 0.03, 600
         bench = Bench(server, Path(folder), arguments.repeats)
-        real_wheels(bench)
+        real_size(bench)
+        closures(bench)
         large_inputs(bench)
+        if arguments.wheels:
+            server.add(*arguments.wheels.resolve().glob("*.whl"))
+            real_wheels(bench)
 
 
 if __name__ == "__main__":

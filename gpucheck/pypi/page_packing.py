@@ -1,6 +1,8 @@
 """Packs a project's page as it arrives, reading no more of a file's entry than its name, address and date."""
 
 import json
+import threading
+from contextlib import nullcontext
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import chain
@@ -15,6 +17,8 @@ from gpucheck.pypi.links import Listing
 from gpucheck.pypi.release_list import by_release
 
 _BLOCK_BYTES = 1 << 16  # Larger ones pack no better, and a warm run unpacks one for each project.
+_LARGE_PAGE_BYTES = 10**6
+_one_large_page = threading.Lock()  # Packing takes twice a page's size, and threads would only take turns at it.
 
 
 class _File(msgspec.Struct, gc=False):
@@ -48,6 +52,11 @@ class _Skimmed(NamedTuple):
 
 def packed(page: Page, project: str) -> Page:
     """Return the page in the form of `packed_page`. Raises Unreadable."""
+    with _one_large_page if len(page.body) > _LARGE_PAGE_BYTES else nullcontext():
+        return _packed(page, project)
+
+
+def _packed(page: Page, project: str) -> Page:
     with pages.reading(page):
         skimmed = (_simple_json(page) or _any_json(page)) if pages.is_json(page) else _html(page, project)
     summary, members = by_release(skimmed.filenames, project)

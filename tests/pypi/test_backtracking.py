@@ -1,7 +1,9 @@
+import re
+
 import pytest
 
 from gpucheck.pypi import resolver
-from tests.support.packages import wheel
+from tests.support.packages import save, wheel
 
 
 @pytest.fixture
@@ -25,3 +27,10 @@ def test_a_solution_behind_hundreds_of_releases_is_found(lockstep, check, instal
 def test_a_bound_that_is_reached_is_no_conflict(lockstep, check, monkeypatch, bound):
     monkeypatch.setattr(resolver, bound, 30)
     assert check("app", "boto", "--no-fixes").outcome == (4, {"not-checked"})
+
+
+def test_a_chain_longer_than_pythons_stack_is_resolved(tmp_path, command):
+    for number in range(1200):
+        save(tmp_path, wheel(f"p{number}", requires=[f"p{number - 1}"] if number else []))
+    run = command("p1199", "--no-index", "--find-links", tmp_path, "--no-cache")
+    assert run.exit == 0 and re.search("1,?200 packages", run.out)
