@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -22,13 +22,21 @@ from gpucheck.tasks import Task
 log = logging.getLogger("gpucheck")
 
 
-def run(request: Request, progress: Progress = no_progress, described: Task[Machines] | None = None) -> Report:
-    """Raises InputError for bad usage. Any other failure is an `unknown` verdict with its cause."""
+def run(
+    request: Request,
+    progress: Progress = no_progress,
+    described: Task[Machines] | None = None,
+    before_fixes: Callable[[Report], None] = lambda report: None,
+) -> Report:
+    """Raises InputError for bad usage. Any other failure is an `unknown` verdict with its cause.
+
+    `before_fixes` is given the verdicts if a search for fixes is to follow.
+    """
     _check_usage(request)
     cells = _cells(request, described)
     try:
         with closing(Run(request, cells[0], progress)) as opened:
-            return _report(opened, cells)
+            return _report(opened, cells, before_fixes)
     except InputError:
         raise
     except Exception as error:
@@ -56,7 +64,7 @@ def _cells(request: Request, described: Task[Machines] | None) -> list[Cell]:
     return [Cell(request, described.result() if described else describe(request))]
 
 
-def _report(opened: Run, cells: Sequence[Cell]) -> Report:
+def _report(opened: Run, cells: Sequence[Cell], before_fixes: Callable[[Report], None]) -> Report:
     baseline = None
     if opened.request.baseline is not None:
         from gpucheck.views.baseline import Baseline
@@ -67,7 +75,9 @@ def _report(opened: Run, cells: Sequence[Cell]) -> Report:
         report = baseline.compared(opened, checks, report)
     opened.log_cost("The verdict took")
     if not (opened.request.no_fixes or opened.request.supports):
-        report = _with_fixes(opened, checks, report)
+        if any(finding.needs_attention for result in report.results for finding in result.findings):
+            before_fixes(report)
+            report = _with_fixes(opened, checks, report)
         opened.log_cost("With fixes,")
     return report
 
@@ -108,8 +118,6 @@ def _results(check: Check) -> list[Result]:
 
 
 def _with_fixes(opened: Run, checks: Sequence[Check], report: Report) -> Report:
-    if not any(finding.needs_attention for result in report.results for finding in result.findings):
-        return report
     cell, plan, evaluator = checks[0]
     read = partial(opened.read_file, cell=cell)
     try:

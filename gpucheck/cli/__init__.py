@@ -5,7 +5,7 @@ import logging
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -15,8 +15,12 @@ from gpucheck.errors import InputError
 from gpucheck.inputs.shell import recognition
 from gpucheck.model.request import Request
 from gpucheck.report import console
+from gpucheck.report.status_line import StatusLine
 from gpucheck.tasks import Task
 from gpucheck.text import clip, printable, redact, with_safe_logins
+
+if TYPE_CHECKING:
+    from gpucheck.model.report import Report
 
 _USAGE, _UNKNOWN = 2, 4
 _WORST_FIRST = (1, _USAGE, _UNKNOWN, 3, 0)  # exit codes
@@ -98,9 +102,24 @@ def _check(request: Request, *, format: str, quiet: bool, verbose: bool) -> int:
         machines.start()  # The interpreter and the driver answer while the rest of gpucheck is imported.
     from gpucheck import pipeline
 
-    report = pipeline.run(request, partial(console.progress_bar, quiet=quiet), machines)
-    if format != "text" or not quiet:
-        console.show_report(report, format, verbose=verbose)
+    status = StatusLine(quiet=quiet)
+    text = console.TextReport(verbose=verbose) if format == "text" and not quiet else None
+
+    def before_fixes(verdicts: "Report") -> None:
+        status.hide()
+        if text:
+            text.show_opening(verdicts)
+        status.show("Looking for a fix")
+
+    status.show("Checking")
+    try:
+        report = pipeline.run(request, status.counting, machines, before_fixes)
+    finally:
+        status.hide()
+    if text:
+        text.show_rest(report)
+    elif format != "text":
+        console.show_document(report, format)
     return report.exit_code
 
 

@@ -12,6 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gpucheck import activity
 from gpucheck.conda import wrong_pages
 from gpucheck.conda.rattler_messages import Account, ErrorKind, RattlerError, read_account, read_error
 from gpucheck.errors import NOT_CACHED, FetchError, LeftOut, Unreachable, Unreadable, WrongPage
@@ -162,6 +163,7 @@ class WorkerClient:
 
     def _exchange(self, question: Message, thinking: float) -> Message | RattlerError:
         """Send one question, and wait for its answer as long as the worker shows progress."""
+        activity.announce("reading and solving conda's channels")
         self._start()
         assert self._process and self._process.stdout
         self._tell({"channels": self.channels} | question)

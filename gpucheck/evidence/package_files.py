@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from gpucheck import activity
 from gpucheck.binary import records
 from gpucheck.binary.store import Store
 from gpucheck.evidence.reading_policy import has_gpu_sign
@@ -62,6 +63,7 @@ class PackageFiles:
         def work() -> dict[str, Any]:
             from gpucheck.binary import conda_package, wheel
 
+            activity.announce(f"reading {artifact.name.text}")
             if artifact.name.kind is Kind.CONDA:
                 return records.to_json(conda_package.read(self._store.file(artifact)))
             archive, known = self._store.zip(artifact), self._shipped(artifact)
@@ -96,6 +98,7 @@ class PackageFiles:
         def work() -> Contents:
             from gpucheck.binary import installed
 
+            activity.announce(f"reading the libraries of {package.name}")
             cache, with_dlls = self._store.client.cache, has_gpu_sign(package)
             return installed.read(
                 package.root, package.files, cache, is_runtime=package.is_runtime, with_dlls=with_dlls

@@ -8,6 +8,7 @@ from io import BytesIO
 from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urljoin
 
+from gpucheck import activity
 from gpucheck.errors import NOT_CACHED, LeftOut, NoConnection, TooLarge, Unreachable, WrongPage
 from gpucheck.net.cache import Cache
 from gpucheck.net.headers import declared_length, marks_challenge, retry_after
@@ -16,7 +17,7 @@ from gpucheck.net.settings import HttpSettings
 from gpucheck.net.signed_links import EXPIRED_STATUSES, SignedLinks
 from gpucheck.net.urls import MALFORMED_LOGIN, Origin, file_name, has_masked_login, is_remote, origin
 from gpucheck.tasks import Task
-from gpucheck.text import size_text, with_safe_logins
+from gpucheck.text import redact, size_text, with_safe_logins
 
 if TYPE_CHECKING:
     from gpucheck.net.transport import Fault, Reply, Transport
@@ -185,6 +186,7 @@ class Client:
         if self._is_closed:
             raise LeftOut(url, "the run has ended")
         self.requests += 1
+        activity.announce(f"reading {_subject(url)}")
         reply = self._transport.result().send(method, url, headers | self.logins.header(url))
         self._answered.add(origin(url))
         return reply
@@ -207,6 +209,12 @@ class Client:
         from gpucheck.net.transport import Transport
 
         return Transport(self.settings, self._bundles)
+
+
+def _subject(url: str) -> str:
+    """What a request is for, in a few words."""
+    name = file_name(redact(url))
+    return f"the page of {name}" if url.endswith("/") else name
 
 
 def _too_large(reply: "Reply", limit: int) -> TooLarge:

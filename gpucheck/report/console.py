@@ -6,8 +6,7 @@ import logging
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, TextIO
 
 from gpucheck.model.machine import Machine
@@ -39,8 +38,8 @@ def write(text: str, stream: TextIO | None) -> None:
             raise
 
 
-def show_report(report: "Report", format: str, *, verbose: bool) -> None:
-    """Print the report. Only the format that is asked for is imported."""
+def show_document(report: "Report", format: str) -> None:
+    """Print a report as JSON, as Markdown or for GitHub. Only the format that is asked for is imported."""
     if format == "json":
         from gpucheck.report import as_json
 
@@ -50,26 +49,33 @@ def show_report(report: "Report", format: str, *, verbose: bool) -> None:
         from gpucheck.report import as_markdown
 
         _print(as_markdown.lines(report))
-    elif format == "github":
+    else:
         from gpucheck.report import as_github
 
         _print(as_github.lines(report))
-    elif any(one.supports for one in report.results):
-        from gpucheck.report.as_text import supports
 
-        _print_styled(supports.lines(_layout(), report, verbose=verbose))
-    elif report.results[0].cell:
-        from gpucheck.report.as_text import matrix
 
-        _print_styled(matrix.lines(_layout(), report, verbose=verbose))
-    elif len(report.results) > 1:
-        from gpucheck.report.as_text import fleet
+class TextReport:
+    """Prints a text report, whose opening can be shown while fixes are still searched for."""
 
-        _print_styled(fleet.lines(_layout(), report, verbose=verbose))
-    else:
-        from gpucheck.report.as_text import result
+    def __init__(self, *, verbose: bool) -> None:
+        self._verbose = verbose
+        self._shown: list[Line] = []
 
-        _print_styled(result.lines(_layout(), report.results[0], verbose=verbose))
+    def show_opening(self, report: "Report") -> None:
+        """Print the verdict and its cause, unless just that has been printed."""
+        from gpucheck.report.as_text import parts
+
+        opening = list(parts.opening(_layout(), report, verbose=self._verbose))
+        if opening != self._shown:
+            _print_styled(opening)
+        self._shown = opening
+
+    def show_rest(self, report: "Report") -> None:
+        from gpucheck.report.as_text import parts
+
+        self.show_opening(report)
+        _print_styled(parts.remainder(_layout(), report, verbose=self._verbose))
 
 
 def show_machines(machines: Sequence[Machine], format: str) -> None:
@@ -119,21 +125,6 @@ def _print_styled(lines: Iterable["Line"]) -> None:
         for line in lines:
             console.print(Text(line.text, style=line.style))
     write(captured.get(), sys.stdout)
-
-
-@contextmanager
-def progress_bar(total: int, *, quiet: bool) -> Iterator[Callable[[int], None]]:
-    """A bar on a terminal's standard error for `total` bytes, as the function that advances it."""
-    if quiet or not total or sys.stderr is None or not sys.stderr.isatty():
-        yield lambda size: None
-        return
-    from rich.console import Console
-    from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn
-
-    columns = ("Reading binaries", BarColumn(), DownloadColumn(), TimeRemainingColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("", total=total)
-        yield lambda size: bar.advance(task, size)
 
 
 class _StderrHandler(logging.Handler):
