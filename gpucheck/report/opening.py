@@ -72,7 +72,7 @@ def _cause(result: Result) -> Finding | None:
 
 def _why_it_passes(result: Result) -> str:
     if excused := [one for one in result.findings if one.severity is Severity.ERROR]:
-        standing = listed(map(wording.standing, excused), last="or")
+        standing = listed(("ignored" if one.ignored else "in the baseline too" for one in excused), last="or")
         return f"{counted(len(excused), 'error')} {'is' if len(excused) == 1 else 'are'} {standing}."
     idle = {name for one in result.findings if one.code is Code.CPU_ONLY for name in one.packages}
     main = next((one for one in prominence.gpu_packages(result) if one.name not in idle and _is_for_gpu(one)), None)

@@ -229,7 +229,7 @@ def test_a_run_has_an_allowance_too(server, check, monkeypatch):
     server.add(*(large(f"big{n}-cu12", after=2) for n in range(3)))
     run = check("big0-cu12", "big1-cu12", "big2-cu12", "--gpu", "V100", "--cuda", "12.4", "--no-fixes")
     assert (len(run.findings("gpu-arch")), server.sent < 5_000_000) == (2, True)
-    assert "allowance" in run.finding("not-checked")["message"]
+    assert "a run reads at most" in run.finding("not-checked")["message"]
 
 
 def test_without_ranges_nothing_large_is_downloaded_unasked(server, check):

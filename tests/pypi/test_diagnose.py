@@ -32,4 +32,4 @@ def test_the_search_is_bounded_and_says_so(server, check, monkeypatch):
         server.add(wheel("x", f"{n}"), wheel("x", f"{n + 50}"))
     run = check("a", "b")
     assert run.exit == 4
-    assert "bound" in run.finding("not-checked")["message"]
+    assert "was given up" in run.finding("not-checked")["message"]

@@ -46,6 +46,8 @@ def within(layout: Layout, findings: Sequence[Finding], result: Result, room: Ro
     # Where room is short, it does not go to the same sentence about another package.
     distinct = findings if room is ALL else _first_of_each_message(findings)
     shown = distinct[: room.full + room.brief]
+    if any(finding.blocks for finding in _without(findings, shown)):
+        shown = [finding for finding in shown if finding.blocks]  # No warning comes before an error.
     for index, finding in enumerate(shown):
         told = sentences.told(finding, result, with_evidence=verbose)
         text = told.whole if index < room.full else _in_brief(told, finding)
