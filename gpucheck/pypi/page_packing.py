@@ -2,8 +2,8 @@
 
 import json
 import threading
-from contextlib import nullcontext
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext
 from datetime import datetime
 from itertools import chain
 from typing import Any, NamedTuple

@@ -21,9 +21,7 @@ URL = "https://example.org/simple/a-b/"
 NAMES = st.builds(
     "{}-{}{}".format,
     st.sampled_from(["a_b", "a_b", "A.b", "a-b", "a__b", "a_b_c", "a", "python-a-b"]),
-    st.sampled_from(
-        ["1.0", "1.0.0", "1.10", "1.9", "2.0rc1", "2.0", "2.0_1", "1!0.1", "2.0+cu128", "3.x", "1..2"]
-    ),
+    st.sampled_from(["1.0", "1.0.0", "1.10", "1.9", "2.0rc1", "2.0", "2.0_1", "1!0.1", "2.0+cu128", "3.x", "1..2"]),
     st.sampled_from(
         ["-py3-none-any.whl", "-1-cp312-cp312-win32.whl", ".tar.gz", ".zip", "-py2.7.egg", "-1.noarch.rpm", ".txt"]
     ),
