@@ -29,11 +29,6 @@ class _SharedFinding(NamedTuple):
     machines: list[str]
 
 
-def lines(layout: Layout, report: Report, *, verbose: bool) -> Iterator[Line]:
-    yield from opening(layout, report)
-    yield from remainder(layout, report, verbose=verbose)
-
-
 def opening(layout: Layout, report: Report) -> Iterator[Line]:
     yield from findings.opening_lines(layout, of_several(report))
     yield from baseline.summary(layout, *report.results)

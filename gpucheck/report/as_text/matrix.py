@@ -9,7 +9,7 @@ from rich.cells import cell_len
 
 from gpucheck.model.report import Report
 from gpucheck.report import sentences, wording
-from gpucheck.report.as_text import baseline, fixes, fleet
+from gpucheck.report.as_text import baseline, fixes
 from gpucheck.report.as_text.findings import by_name, tagged
 from gpucheck.report.as_text.fixes import Detail
 from gpucheck.report.as_text.layout import Layout, Line, clipped, padded, wrap
@@ -23,11 +23,6 @@ _MAX_LABEL_WIDTH = 30
 _TALL = 12  # rows, past which a second key goes across
 _GAP = "  "
 Table = list[list[str]]
-
-
-def lines(layout: Layout, report: Report, *, verbose: bool) -> Iterator[Line]:
-    yield from fleet.opening(layout, report)
-    yield from remainder(layout, report, verbose=verbose)
 
 
 def remainder(layout: Layout, report: Report, *, verbose: bool) -> Iterator[Line]:

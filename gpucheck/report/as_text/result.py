@@ -49,10 +49,6 @@ _VERBOSE = _Level(Detail.EVERYTHING, ALL, ALL)
 _MAX_TABLES = 10
 
 
-def lines(layout: Layout, result: Result, *, verbose: bool) -> list[Line]:
-    return [*opening(layout, result, verbose=verbose), *remainder(layout, result, verbose=verbose)]
-
-
 def opening(layout: Layout, result: Result, *, verbose: bool) -> Iterator[Line]:
     yield from findings.opening_lines(layout, of_result(result, with_evidence=verbose))
     yield from baseline.summary(layout, result)
