@@ -17,7 +17,8 @@ MAX_ENTRIES = 300_000
 MAX_DIRECTORY_BYTES = 48 * 10**6
 _END = struct.Struct("<4s6xHIIH")
 _END64 = struct.Struct("<4s28xQQQ")
-_ENTRY = struct.Struct("<4s4xHH2xHIIIHHH8xI")
+_ENTRY = struct.Struct("<8xHH4xIIIHH10xI")
+_ENTRY_EXTENT = struct.Struct("<4s10xH4xIIHHH8xI")  # an entry without what only reading its member needs
 _IN_ZIP64_FIELD = 0xFFFFFFFF
 
 
@@ -83,10 +84,10 @@ class Zip:
 
     def _walk(self, directory: bytes) -> tuple["array[int]", int]:
         """Check each entry. Return where they start, and the latest day among them."""
-        starts = array("L")
+        starts, unpack = array("L"), _ENTRY_EXTENT.unpack_from
         at = claimed = newest_day = 0
         while at < len(directory) and len(starts) <= MAX_ENTRIES:
-            magic, _, _, day, _, packed, whole, name, extra, comment, offset = _ENTRY.unpack_from(directory, at)
+            magic, day, packed, whole, name, extra, comment, offset = unpack(directory, at)
             if magic != b"PK\x01\x02":
                 raise self.damaged("its directory is damaged")
             claimed += _member(directory, at).packed if _IN_ZIP64_FIELD in (whole, packed, offset) else packed
@@ -102,7 +103,7 @@ class Zip:
 
 
 def _member(directory: bytes, at: int) -> Member:
-    _, flags, method, _, crc, packed, whole, name, extra, _, offset = _ENTRY.unpack_from(directory, at)
+    flags, method, crc, packed, whole, name, extra, offset = _ENTRY.unpack_from(directory, at)
     name_end = at + _ENTRY.size + name
     path = directory[name_end - name : name_end].decode(errors="replace").replace("\\", "/")
     if _IN_ZIP64_FIELD in (whole, packed, offset):

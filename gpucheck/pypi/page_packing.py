@@ -16,7 +16,7 @@ from gpucheck.pypi import html_pages, packed_page, pages
 from gpucheck.pypi.links import Listing
 from gpucheck.pypi.release_list import by_release
 
-_BLOCK_BYTES = 1 << 16  # Larger ones pack no better, and a warm run unpacks one for each project.
+_BLOCK_BYTES = 1 << 16  # Larger ones pack no better.
 _LARGE_PAGE_BYTES = 10**6
 _one_large_page = threading.Lock()  # Packing takes twice a page's size, and threads would only take turns at it.
 
@@ -81,7 +81,7 @@ def _in_blocks(entries: Sequence[bytes | msgspec.Raw], members: list[list[int]])
     for count, places in enumerate(members, 1):
         releases.append(b"[%b]" % b",".join([entries[place] for place in places]))
         size += len(releases[-1])
-        if size >= _BLOCK_BYTES or count == len(members):
+        if size >= _BLOCK_BYTES or count in (1, len(members)):  # Most runs unpack only the newest.
             yield first, releases
             first, releases, size = count, [], 0
 
