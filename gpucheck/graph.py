@@ -153,34 +153,44 @@ class Gathered(Generic[Node, Item]):
         return Subset(self.items, self._closure.of(start) if self.items else 0)
 
 
+class Numbering(Generic[Node]):
+    """Gives each item a bit of its own, as it is first met."""
+
+    def __init__(self) -> None:
+        self.items: list[Node] = []
+        self._places: dict[Node, int] = {}
+
+    def bit(self, item: Node) -> int:
+        if item not in self._places:
+            self._places[item] = len(self.items)
+            self.items.append(item)
+        return 1 << self._places[item]
+
+    def bits(self, items: Iterable[Node]) -> int:
+        return sum(map(self.bit, dict.fromkeys(items)))
+
+
 class Reach(Generic[Node]):
     """The nodes that each node leads to. A node counts as leading to itself."""
 
     def __init__(self, neighbours: Neighbours[Node]) -> None:
-        self._nodes: list[Node] = []
-        self._places: dict[Node, int] = {}
-        self._closure = Closure(neighbours, self._bit)
+        self._numbering: Numbering[Node] = Numbering()
+        self._closure = Closure(neighbours, self._numbering.bit)
 
     def below(self, start: Node) -> Subset[Node]:
-        return Subset(self._nodes, self._closure.of(start))
+        return Subset(self._numbering.items, self._closure.of(start))
 
     def subset(self, nodes: Iterable[Node]) -> Subset[Node]:
-        return Subset(self._nodes, sum(map(self._bit, dict.fromkeys(nodes))))
+        return Subset(self._numbering.items, self._numbering.bits(nodes))
 
     def leads_to(self, start: Node, goal: Node) -> bool:
-        return bool(self._closure.of(start) & self._bit(goal))
+        return bool(self._closure.of(start) & self._numbering.bit(goal))
 
     def totals(self, starts: Iterable[Node], size: Callable[[Node], int]) -> list[int]:
         """Return, for each start, the sum of the sizes of all that it leads to."""
         reached = [self._closure.of(start) for start in starts]
-        sizes = list(map(size, self._nodes))
+        sizes = list(map(size, self._numbering.items))
         # Adding up one binary digit at a time takes a few dozen steps for a start, however much it leads to.
         digits = range(max(sizes, default=0).bit_length())
         with_digit = [sum(1 << place for place, one in enumerate(sizes) if one >> digit & 1) for digit in digits]
         return [sum((bits & with_digit[digit]).bit_count() << digit for digit in digits) for bits in reached]
-
-    def _bit(self, node: Node) -> int:
-        if node not in self._places:
-            self._places[node] = len(self._nodes)
-            self._nodes.append(node)
-        return 1 << self._places[node]

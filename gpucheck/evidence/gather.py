@@ -10,7 +10,7 @@ from gpucheck.evidence.reading_policy import has_numpy_2
 from gpucheck.model.facts import Facts
 from gpucheck.model.machine import Machine, Place
 from gpucheck.model.need import SharedLibrary, of_kind
-from gpucheck.model.package import Package, by_name
+from gpucheck.model.package import Package, Packages, by_name
 from gpucheck.model.problems.binaries import InspectionOff
 from gpucheck.tasks import parallel
 
@@ -38,7 +38,7 @@ def gather_facts(packages: Sequence[Package], around: Surroundings, machine: Mac
     problems = inspector.unread.problems
     if inspector.depth == "never" and any(p.needs and p.artifact and p.artifact.name.tags for p in packages):
         problems.append(InspectionOff())
-    return Facts(tuple(packages), tuple(problems), tuple(after[len(packages) :]), frozenset(at_risk), tuple(before))
+    return Facts(Packages(packages), tuple(problems), tuple(after[len(packages) :]), frozenset(at_risk), tuple(before))
 
 
 def _with_torch_taking_part(

@@ -10,7 +10,6 @@ from packaging.requirements import Requirement
 from gpucheck.errors import GpucheckError
 from gpucheck.fixes import in_place, sequences
 from gpucheck.fixes.change import Change, Proposal, edits_between, with_requirements
-from gpucheck.fixes.relocking import relocked
 from gpucheck.fixes.trials import Trial, Trials, source_builds, without_builds
 from gpucheck.model.finding import Code, Finding, Severity, Verdict
 from gpucheck.model.line import Line
@@ -148,7 +147,7 @@ class Case:
     @cached_property
     def _resolving(self) -> Plan:
         if self.plan.steps_of(LockSync):
-            return relocked(self.plan, self._project, self.result, self.evaluator.context)
+            return self.trials.relocked(self.plan, self._project, self.result)
         if not self.is_installed:
             return self.plan
         wheels = [p for p in self.packages_of(self.faults) if p.ecosystem == "pypi" and not p.is_project]

@@ -1,12 +1,13 @@
 """Gives a report its fixes: each machine's own, and those that serve all its machines or groups of them."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 
 from gpucheck.evaluate import Evaluator
 from gpucheck.fixes import groups, relocking, sequences
 from gpucheck.fixes.case import Case
-from gpucheck.fixes.change import Proposal
+from gpucheck.fixes.change import Change, Proposal
 from gpucheck.fixes.groups import Group
 from gpucheck.fixes.search import MAX_FIXES, Found, as_fix, search
 from gpucheck.fixes.trials import Trials
@@ -37,7 +38,11 @@ class _Fleet:
 
     def __init__(self, names: Sequence[tuple[Case, str]]) -> None:
         self._names = names
+        self._lists: dict[tuple[str, ...], tuple[str, ...]] = {}
+        self._shared_fixes: dict[int, Fix] = {}
+        self._works: dict[Change, dict[Case, bool]] = defaultdict(dict)
         self._cases = list(dict.fromkeys(case for case, _ in names))
+        self._passing = [case for case in self._cases if case.result.passes]
         is_mixed = len(self._cases) > 1
         # The search for all comes first, so that it has the allowance.
         self._for_all = groups.serving_all(self._cases) if is_mixed else []
@@ -64,20 +69,35 @@ class _Fleet:
         shared = [group for group in (*self._for_all, *self._groups) if group.mends(case)]
         own = (Group(found, (case,)) for found in self._own[case])
         others = (group for group in own if not any(group.adds_nothing_to(one) for one in shared))
-        return tuple(map(self._worded, [*shared, *others][:MAX_FIXES]))
+        chosen = [*shared, *others][:MAX_FIXES]
+        return (*map(self._worded_once, chosen[: len(shared)]), *map(self._worded, chosen[len(shared) :]))
+
+    def _worded_once(self, group: Group) -> Fix:
+        """One of the fleet's own groups, which is asked for by each of its machines."""
+        if id(group) not in self._shared_fixes:
+            self._shared_fixes[id(group)] = self._worded(group)
+        return self._shared_fixes[id(group)]
 
     def _worded(self, group: Group) -> Fix:
         found = group.found
         fix = as_fix(group.cases[0].serving(group.cases), found)
         if not isinstance(found, Proposal):
             return fix
-        passing = (case for case in self._cases if case.result.passes and case not in group.cases)
-        if broken := self._named([case for case in passing if groups.as_checked_on(case, found) is None]):
+        if broken := self._named(self._broken_by(found, set(group.cases))):
             return replace(fix, summary=f"{fix.summary} It would break {listed(broken, 3)}.", breaks=broken)
         return fix
 
-    def _named(self, cases: Sequence[Case]) -> tuple[str, ...]:
-        return tuple(name for case, name in self._names if case in cases)
+    def _broken_by(self, proposal: Proposal, served: Collection[Case]) -> list[Case]:
+        """The other machines that pass now, and would not with a change. Each is tried once, whoever proposes it."""
+        others, works = [case for case in self._passing if case not in served], self._works[proposal.change]
+        works |= {case: bool(groups.as_checked_on(case, proposal)) for case in others if case not in works}
+        return [case for case in others if not works[case]]
+
+    def _named(self, cases: Iterable[Case]) -> tuple[str, ...]:
+        """The names of their machines. Many fixes name the same ones, and share the list."""
+        chosen = set(cases)
+        names = tuple(name for case, name in self._names if case in chosen)
+        return self._lists.setdefault(names, names)
 
 
 def _own_fixes(cases: Iterable[Case]) -> dict[Case, list[Found]]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gpucheck.evaluate import Evaluator, installer_view
 from gpucheck.fixes import allowance
 from gpucheck.fixes.allowance import Allowance
+from gpucheck.fixes.relocking import relocked
 from gpucheck.install import steps
 from gpucheck.install.environment import Environment
 from gpucheck.model.facts import Facts
@@ -69,6 +70,7 @@ class Trials:
         self.machine_files: Memo[dict[str, list[str | None]]] = Memo()  # Each fix's command names some of them.
         self._allowances: dict[Hashable, Allowance] = {}
         self._examined: Memo[_Examined] = Memo()
+        self._relocked: Memo[tuple[Plan, object]] = Memo()
         self._let_pass: Collection[str] = ()
         for result in results:
             self._allowance(result.machine).exempt(result.packages)
@@ -78,6 +80,12 @@ class Trials:
         lenient = copy(self)
         lenient._let_pass = names
         return lenient
+
+    def relocked(self, plan: Plan, project: Plan | None, result: Result) -> Plan:
+        """Return a plan that resolves in place of its lock files. Machines with the same packages share it."""
+        inputs = (plan, project, result.packages)  # They are kept, so that nothing else comes to have their identity.
+        key = (*map(id, inputs), installer_view(result.machine, plan))
+        return self._relocked.get(key, lambda: (relocked(plan, project, result, self.evaluator.context), inputs))[0]
 
     def explore(
         self, plan: Plan, machine: Machine, veto: Veto | None = None, uninstalled: frozenset[str] = frozenset()

@@ -8,7 +8,7 @@ from operator import and_, or_
 
 from gpucheck.binary import naming
 from gpucheck.data import libraries
-from gpucheck.graph import Closure, Reach, Subset
+from gpucheck.graph import Closure, Numbering, Reach, Subset
 from gpucheck.model.binary import MINOR_SHARE, Library
 from gpucheck.model.need import Use
 
@@ -71,18 +71,17 @@ class Roles:
 
     def uses_by_name(self) -> dict[str, Use]:
         """How much of the package depends on each path, needed name and symbol version; the rest is optional."""
-        places: dict[str, int] = {}
+        names: Numbering[str] = Numbering()
 
         def names_of(path: str) -> int:
-            names = {path, *self._by_path[path].needed, *self._by_path[path].symbol_versions}
-            return sum(1 << places.setdefault(name, len(places)) for name in names)
+            return names.bits((path, *self._by_path[path].needed, *self._by_path[path].symbol_versions))
 
         loads = Closure(self._needed_paths, names_of).of
         by_all = reduce(and_, (loads(one.path) for one in self.entry_points)) if self.entry_points else 0
         always = reduce(or_, (loads(one.path) for one in self.core), by_all)
         on_gpu = loads(self.gpu_part.path) if self.gpu_part else 0
-        names = list(places)
-        return dict.fromkeys(Subset(names, on_gpu), Use.ON_GPU) | dict.fromkeys(Subset(names, always), Use.ALWAYS)
+        uses = ((on_gpu, Use.ON_GPU), (always, Use.ALWAYS))
+        return {name: use for bits, use in uses for name in Subset(names.items, bits)}
 
     def _dominant(self, candidates: Sequence[Library]) -> list[Library]:
         """The one that, with all it loads, outweighs the rest: a core module can be a stub before its libraries."""

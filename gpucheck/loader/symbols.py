@@ -105,9 +105,8 @@ class _Gaps:
     """What was not seen of the libraries in a process, and so could define a symbol."""
 
     def __init__(self, links: Links) -> None:
-        self._links = links
         self._unseen = Closure(targets_in(links), lambda one: any(link.target is None for link in links[one]))
-        self._unread = Closure(targets_in(links), self._is_unread_or_links_unseen)
+        self._unread = Closure(targets_in(links), lambda one: _is_unread(one, links[one]))
         self._is_package_read: dict[int, bool] = {}
 
     def has_unseen_below(self, located: Located) -> bool:
@@ -121,9 +120,11 @@ class _Gaps:
             self._is_package_read[id(package)] = all(one.exports is not None for one in siblings if one.is_library)
         return self._is_package_read[id(package)] and not self._unread.of(located)
 
-    def _is_unread_or_links_unseen(self, located: Located) -> bool:
-        unseen = (link.name for link in self._links[located] if link.target is None)
-        return located.library.exports is None or not all(libraries.belongs(name, "driver") for name in unseen)
+
+def _is_unread(located: Located, links: Sequence[Link]) -> bool:
+    """Whether its own exports are unknown, or those of a library that it links, other than the driver."""
+    unseen = (link.name for link in links if link.target is None)
+    return located.library.exports is None or not all(libraries.belongs(name, "driver") for name in unseen)
 
 
 class _Certainty:

@@ -1,8 +1,10 @@
 """Machine files: what `--show-machine --format json` writes and `--machine` reads."""
 
 import re
+import sys
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -86,8 +88,9 @@ def load(text: str, file: str, default_python: Callable[[Platform], Python]) -> 
     platform = field("platform", lambda value: values.platform(as_text(value)))
     if platform is None:
         raise InputError(f'{file}: "platform" is missing; give a tag such as "manylinux_2_35_x86_64"')
-    listed = field("libraries", lambda value: frozenset(as_texts(value)))
-    others = field("other_libraries", lambda value: frozenset(as_texts(value)))
+    listed = field("libraries", as_texts)
+    others = field("other_libraries", as_texts)
+    is_listed = listed is not None or others is not None
     return Machine(
         name=field("name", as_text) or Path(file).stem,
         platform=platform,
@@ -96,7 +99,7 @@ def load(text: str, file: str, default_python: Callable[[Platform], Python]) -> 
         cuda=field("cuda", lambda value: values.cuda_version(_version(value))),
         driver=field("driver", lambda value: values.driver_version(_version(value))),
         rocm=field("rocm", lambda value: values.rocm_version(_version(value))),
-        libraries=listed if others is None else others.union(listed or ()),
+        libraries=_library_set((*(listed or ()), *(others or ()))) if is_listed else None,
         all_libraries=others is not None,
         symbol_versions=field("symbol_versions", _symbol_versions) or {},
         tools=field("tools", lambda value: tuple(as_texts(value))),
@@ -105,6 +108,12 @@ def load(text: str, file: str, default_python: Callable[[Platform], Python]) -> 
         jetson=field("jetson", as_text),
         assumed=field("assumed", _assumed) or frozenset(),
     )
+
+
+@lru_cache(maxsize=64)
+def _library_set(names: tuple[str, ...]) -> frozenset[str]:
+    """A fleet's files list mostly the same thousand names, which are held once."""
+    return frozenset(map(sys.intern, names))
 
 
 def _assumed(value: object) -> frozenset[str]:

@@ -165,6 +165,14 @@ class Install(Frozen):
         )
 
 
+class Packages(tuple[Package, ...]):
+    """The packages of one environment. The results of all the machines that have it share them, and their index."""
+
+    @cached_property
+    def by_name(self) -> dict[str, Package]:
+        return by_name(self)
+
+
 def reachable(start: str, packages: Mapping[str, Package]) -> set[str]:
     """The names of everything that `start` pulls in, itself excluded."""
     seen: set[str] = set()

@@ -9,7 +9,7 @@ from gpucheck.frozen import Frozen
 from gpucheck.model.finding import Code, Finding, Verdict, worst
 from gpucheck.model.history import StepTaken
 from gpucheck.model.machine import Machine
-from gpucheck.model.package import Package, by_name
+from gpucheck.model.package import Package, Packages, by_name
 
 if TYPE_CHECKING:
     from gpucheck.model.comparison import Comparison
@@ -80,7 +80,7 @@ class Result(Frozen):
     @cached_property
     def install(self) -> dict[str, Package]:
         """The packages by name."""
-        return by_name(self.packages)
+        return self.packages.by_name if isinstance(self.packages, Packages) else by_name(self.packages)
 
     @property
     def cpu_only(self) -> bool:

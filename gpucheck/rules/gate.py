@@ -31,6 +31,8 @@ class Gate(NamedTuple):
         is_raised = self.strict or (self.require_gpu and (finding.code is Code.CPU_ONLY or is_left_out))
         if is_raised and finding.severity is Severity.WARNING:
             finding = replace(finding, severity=Severity.ERROR)
+        if not self.ignored:
+            return finding
         names = (None, *map(canonicalize_name, finding.chain))
         # The chain is the shortest way to the package; any other way to it counts too.
         is_ignored = any(

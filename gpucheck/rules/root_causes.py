@@ -7,6 +7,7 @@ from itertools import islice
 
 from gpucheck.data.packages import pypi_name
 from gpucheck.model.finding import UNKNOWN_CODES, Code, Finding
+from gpucheck.model.location import Location
 from gpucheck.model.package import Package, dependency_graph
 
 # One machine fault, or one index, explains these for any package, related or not.
@@ -14,8 +15,13 @@ _SHARED_BY_ALL = UNKNOWN_CODES | {Code.DRIVER_BROKEN, Code.DRIVER_MISMATCH}
 _MAX_LEADS = 20  # of one cause, that later findings are compared with; more would be quadratic
 
 
-def located(finding: Finding, install: Mapping[str, Package]) -> Finding:
-    """The finding with the chain to its package, and the nearest place in the user's files."""
+def located(findings: Iterable[Finding], install: Mapping[str, Package]) -> list[Finding]:
+    """The findings, each with the chain to its package and the nearest place in the user's files."""
+    places = {name: package.location for name, package in install.items() if package.location}
+    return [_located(finding, install, places) for finding in findings]
+
+
+def _located(finding: Finding, install: Mapping[str, Package], places: Mapping[str, Location]) -> Finding:
     if finding.package is None:
         return finding
     if package := install.get(finding.package):
@@ -23,9 +29,9 @@ def located(finding: Finding, install: Mapping[str, Package]) -> Finding:
     else:
         parents = () if finding.location else (p.chain for p in install.values() if p.depends_on(finding.package))
         chain = (*min(parents, key=len, default=()), finding.package)
-    places = (install[name].location for name in reversed(chain) if name in install)
+    nearest_first = filter(None, map(places.get, reversed(chain)))
     of_command = package.origin.line.location if package and package.origin and package.is_left_over else None
-    return replace(finding, chain=chain, location=finding.location or next(filter(None, places), of_command))
+    return replace(finding, chain=chain, location=finding.location or next(nearest_first, of_command))
 
 
 def folded(findings: Sequence[Finding], install: Mapping[str, Package]) -> tuple[Finding, ...]:

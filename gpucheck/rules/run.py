@@ -58,9 +58,10 @@ def judge(facts: Facts, machine: Machine, gate: Gate) -> Result:
         found += list(gpu_use.when_required(with_backend, found, machine, use))
     at_fault = {finding.package for finding in found}
     shown = (replace(p, chain=(p.name,)) for p in facts.bystanders if p.name in at_fault or p.is_left_over)
-    packages = (*facts.packages, *(replace(p, needs=()) if p.is_left_over else p for p in shown))
+    added = [replace(p, needs=()) if p.is_left_over else p for p in shown]
+    packages = (*facts.packages, *added) if added else facts.packages
     install = by_name(packages)
-    gated = [gate.applied_to(root_causes.located(finding, install), install) for finding in found]
+    gated = [gate.applied_to(finding, install) for finding in root_causes.located(found, install)]
     gated = doubts.beside_faults(gated, facts.problems, install)
     return Result(machine=machine, packages=packages, findings=_folded(gated, install), gpu_use=use)
 
