@@ -35,6 +35,7 @@ class Evaluator:
         self.review: Callable[[Result], Result] = lambda result: result  # A baseline excuses its findings here.
         self._progress = progress
         self._gathered: Memo[tuple[Environment, Facts]] = Memo()
+        self._of_twins: Memo[Result] = Memo()
 
     def result(self, plan: Plan, machines: Machines, index: int) -> Result:
         """The result for one machine. Its GPUs are asked for last, since a driver can take a second to answer."""
@@ -44,7 +45,7 @@ class Evaluator:
         else:
             examined = self.examined(plan, machines.outlines[index], lambda: machines.systems.result()[index])
             machine = machines.complete.result()[index]
-        result = self.judged(*examined, machine)
+        result = self.review(self._shared_with_twins(*examined, machine))
         if "python" in result.machine.assumed:  # An image's name can leave it open too.
             machine = replace(machine, python=result.machine.python, assumed=machine.assumed | {"python"})
         if not machine.assumed:
@@ -52,6 +53,15 @@ class Evaluator:
         from gpucheck.install.assumptions import reconsidered
 
         return reconsidered(result, plan, machine, self.context, self._judged_afresh)
+
+    def _shared_with_twins(self, environment: Environment, facts: Facts, machine: Machine) -> Result:
+        """Machines that differ only in their names are judged once."""
+        key = id(facts), machine.without_name()
+        result = self._of_twins.get(key, lambda: self._unreviewed(environment, facts, machine))
+        if result.machine.name == machine.name:
+            return result
+        host = result.host and replace(result.host, name=machine.name)
+        return replace(result, machine=replace(result.machine, name=machine.name), host=host)
 
     def _judged_afresh(self, environment: Environment, machine: Machine) -> Result:
         return self.judged(environment, self.gather(environment, machine, self.request.inspect), machine)
@@ -85,12 +95,15 @@ class Evaluator:
 
     def judged(self, environment: Environment, facts: Facts, machine: Machine) -> Result:
         """The result on a machine, with the Python and the system that the steps have left it."""
+        return self.review(self._unreviewed(environment, facts, machine))
+
+    def _unreviewed(self, environment: Environment, facts: Facts, machine: Machine) -> Result:
         if any(isinstance(problem, SdistChosen) for problem in facts.problems):
             machine = machine.with_toolchain()
         met_on = {problem: _at_site(problem, site, machine) for problem, site in environment.sites.items()}
         result = rules.judge(facts._replace(met_on=met_on), as_left_by(environment, machine), self.gate)
         host = machine if environment.system else None
-        return self.review(replace(result, sources=environment.sources, steps=environment.steps, host=host))
+        return replace(result, sources=environment.sources, steps=environment.steps, host=host)
 
     def on_other_machine(self, result: Result, machine: Machine) -> Result:
         """Judge the same packages on a machine for which the installer would choose them too."""
@@ -113,7 +126,8 @@ def as_left_by(environment: Environment, machine: Machine) -> Machine:
         machine = as_machine(environment.system, replace(machine, python=own.python))
     overruled = {"python"} - own.given  # A conda lock file brings its Python, whatever was given.
     assumed = machine.assumed - {"python"} | own.assumed & {"python"}
-    return replace(machine, python=own.python, markers=own.markers, given=machine.given - overruled, assumed=assumed)
+    left = replace(machine, python=own.python, markers=own.markers, given=machine.given - overruled, assumed=assumed)
+    return machine if left == machine else left  # A fleet's trials would each hold a copy.
 
 
 def _at_site(problem: Problem, site: Site, machine: Machine) -> Machine:

@@ -1,8 +1,8 @@
 """Gives a report its fixes: each machine's own, and those that serve all its machines or groups of them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
-from dataclasses import fields, replace
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from dataclasses import replace
 
 from gpucheck.evaluate import Evaluator
 from gpucheck.fixes import groups, relocking, sequences
@@ -114,7 +114,4 @@ def _own_fixes(cases: Iterable[Case]) -> dict[Case, list[Found]]:
 
 def _kind(result: Result) -> Hashable:
     """All that a verdict depends on: the machine, and what a baseline excuses on it."""
-    machine = result.host or result.machine
-    values = (getattr(machine, one.name) for one in fields(machine) if one.name != "name")
-    facts = (frozenset(value.items()) if isinstance(value, Mapping) else value for value in values)
-    return *facts, tuple(finding.new for finding in result.findings)
+    return (result.host or result.machine).without_name(), tuple(finding.new for finding in result.findings)

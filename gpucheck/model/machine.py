@@ -1,7 +1,7 @@
 """The machine that a verdict is about. Throughout, None is unknown and an empty tuple is none."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import field, replace
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import field, fields, replace
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from gpucheck.data import cuda, libraries
@@ -156,6 +156,11 @@ class Machine(Frozen):
     def with_toolchain(self) -> "Machine":
         """The machine with its toolchain, if it is this host. That starts programs, so most runs do without."""
         return replace(self, toolchain=self.detect_toolchain()) if self.detect_toolchain else self
+
+    def without_name(self) -> Hashable:
+        """A value that is equal for machines which differ only in their names, and so get the same verdict."""
+        values = (getattr(self, one.name) for one in fields(self) if one.name != "name")
+        return self.name is None, *(tuple(sorted(one.items())) if isinstance(one, Mapping) else one for one in values)
 
     def would_list(self, library: str) -> bool:
         """Whether `libraries` would have this name if the machine had the library."""
