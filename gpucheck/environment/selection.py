@@ -44,9 +44,10 @@ def _everything(site_packages: SitePackages, markers: Markers, named: Mapping[st
             packages.append(package)
             continue
         is_named = package.name in named
-        if is_named or has_gpu_sign(package):
-            unmet = unmet_requirements(package, versions, is_named=is_named, is_partial=site_packages.is_partial)
-            problems += filter(None, (unmet, _not_parsed(site_packages, package.name)))
+        if unmet := unmet_requirements(package, versions, is_named=is_named, is_partial=site_packages.is_partial):
+            problems.append(unmet)
+        if (is_named or has_gpu_sign(package)) and (invalid := _not_parsed(site_packages, package.name)):
+            problems.append(invalid)
         # What is required and absent supplies no library.
         present = tuple(one for one in package.requires if one.name in versions or site_packages.is_partial)
         packages.append(replace(package, requires=present))

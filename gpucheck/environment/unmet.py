@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from gpucheck.evidence.reading_policy import has_gpu_sign
 from gpucheck.model.package import Package
-from gpucheck.model.problems.environment import UnmetRequirements
+from gpucheck.model.problems.environment import UnmetOnTheSide, UnmetRequirements
 
 
 def unmet_requirements(
@@ -22,6 +23,5 @@ def unmet_requirements(
             other_versions.append((str(dependency), str(version)))
     if not absent and not other_versions:
         return None
-    return UnmetRequirements(
-        package=package.name, absent=tuple(absent), other_versions=tuple(other_versions), is_named=is_named
-    )
+    kind = UnmetRequirements if is_named or has_gpu_sign(package) else UnmetOnTheSide
+    return kind(package=package.name, absent=tuple(absent), other_versions=tuple(other_versions), is_named=is_named)

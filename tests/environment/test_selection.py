@@ -55,6 +55,13 @@ def test_a_named_package_needs_its_dependencies_and_its_own_platform(env, check)
     assert "os" in check(*arguments, "--platform", "win_amd64", local=True).codes()
 
 
+def test_an_unmet_requirement_of_any_package_is_named_and_fails_no_gate(env, check):
+    install(env, wheel("app", requires=["gone", "old>=2"]), wheel("old", "1.0"))
+    run = check("--installed", "--python", env, "--strict", local=True)
+    assert (run.exit, run.codes("note")) == (0, {"not-found", "conflict"})
+    assert "gone" in run.finding("not-found")["message"]
+
+
 def test_an_extension_beside_another_torch_than_it_pins(env, check):
     files = {"ext/_C.so": elf(needed=["libc10.so"])}
     install(env, wheel("torch", "2.6.0"), wheel("pure", requires=["torch==2.5.1"]))

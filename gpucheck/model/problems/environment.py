@@ -35,6 +35,10 @@ class UnmetRequirements(Problem):
     is_named: bool  # the user asked about this package
 
 
+class UnmetOnTheSide(UnmetRequirements):
+    """The same, of a package that was not asked about and has nothing to do with a GPU."""
+
+
 class RequirementNotParsed(Problem):
     """An installed package has a requirement that cannot be parsed. It may well run, but `pip check` objects."""
 

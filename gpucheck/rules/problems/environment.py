@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from gpucheck.model.finding import Code, Finding
+from gpucheck.model.finding import Code, Finding, Severity
 from gpucheck.model.machine import Machine
 from gpucheck.model.problems.environment import (
     DamagedInstall,
@@ -11,6 +11,7 @@ from gpucheck.model.problems.environment import (
     NothingInstalled,
     NotInstalled,
     RequirementNotParsed,
+    UnmetOnTheSide,
     UnmetRequirements,
 )
 from gpucheck.rules.problems.base import error, explain, not_checked, warning
@@ -53,6 +54,11 @@ def _unmet_requirements(problem: UnmetRequirements, machine: Machine) -> Iterato
     if problem.other_versions:
         unmet = (f"{requirement} (not {version})" for requirement, version in problem.other_versions)
         yield finding(problem, Code.CONFLICT, f"It requires {listed(unmet, 3)}.")
+
+
+@explain.register
+def _unmet_on_the_side(problem: UnmetOnTheSide, machine: Machine) -> Iterator[Finding]:
+    return (replace(finding, severity=Severity.NOTE) for finding in _unmet_requirements(problem, machine))
 
 
 @explain.register
