@@ -74,7 +74,8 @@ class Faults:
             return self._not_installed(soname, path, needed_by)
         if self._is_brought_in(link.name, link.target, needed_by):
             return None
-        return self._stranded(soname, path, link.target)._replace(is_doubtful=not self._startup().is_complete)
+        is_doubtful = not self._startup().is_complete or self._own_preloads.names(link.target)
+        return self._stranded(soname, path, link.target)._replace(is_doubtful=is_doubtful)
 
     def _stranded(self, soname: Soname, evidence: str, copy: Located) -> Absent:
         is_loaded_by_torch = bool(self._torch_preloads and self._torch_preloads.library(soname.name))

@@ -65,11 +65,16 @@ class OwnPreloads:
             return True
         if self._only_holds_libraries and self._package.depends_on(holder.name):
             return True  # Another package loads them, and sees to the order.
-        stem = Soname.parse(stranded.library.basename).stem.removeprefix("lib")
-        signs = {stem, *_WAYS_TO_LIST_A_FOLDER, "ld_library_path"}
+        signs = {*_WAYS_TO_LIST_A_FOLDER, "ld_library_path"}
         if holder.name != self._package.name:
             signs.add(stranded.library.path.partition("/")[0].lower())
-        return any(sign in self._loader_code for sign in signs)
+        # Code that names a vendor's library and not its folder may only ask the system for it, as onnxruntime does.
+        is_in_vendors_wheel = holder.is_runtime and holder.name != self._package.name
+        return any(sign in self._loader_code for sign in signs) or (self.names(stranded) and not is_in_vendors_wheel)
+
+    def names(self, stranded: Located) -> bool:
+        """Whether the code that opens libraries has this one's name."""
+        return Soname.parse(stranded.library.basename).stem.removeprefix("lib") in self._loader_code
 
     def _imports_a_user_of(self, holder: Package, stranded: Located) -> bool:
         """Whether it imports a module that may load the library: its holder's, or that of a package that uses that."""

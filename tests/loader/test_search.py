@@ -93,6 +93,16 @@ def test_nvidias_wheels_are_on_no_path(shop, how, works):
     assert works or "nvidia/cublas/lib of site-packages on LD_LIBRARY_PATH" in run.finding("missing-library")["message"]
 
 
+def test_asking_the_system_for_a_library_does_not_find_it_in_nvidias_wheel(shop):
+    cublas = shop.library("libcublas.so.11")
+    runtime = shop.wheel("nvidia-cublas-cu11", {"nvidia/cublas/lib/libcublas.so.11": cublas}, "11.11")
+    probe = "import ctypes\ndef version():\n    return ctypes.CDLL('libcublas.so')\nfrom . import _core"
+    shop.install(runtime, shop.extension("a", links=[cublas], requires=["nvidia-cublas-cu11"], python=probe))
+    assert "libcublas.so.11" in shop.outcome_of("import a")
+    finding = shop.verdict("--installed").finding("missing-library")
+    assert finding["severity"] == "warning" and "nvidia/cublas/lib" in finding["message"]
+
+
 def test_a_dependency_supplies_a_library_to_those_that_import_it_first(shop):
     core = shop.library("libarrowlike.so.1")
     host = shop.extension("host", links=[core], rpath="$ORIGIN", files={"host/libarrowlike.so.1": core})
