@@ -92,6 +92,10 @@ class Scene:
             zipfile.ZipFile(io.BytesIO(content)).extractall(next(Path("env/lib").glob("*/site-packages")))
         return [*on, *self.line]
 
+    def onnxruntime(self):
+        files = {"onnxruntime/capi/libonnxruntime_providers_cuda.so": elf(fatbin("sm_75"), needed=["libcublas.so.12"])}
+        return self.installed(wheel("onnxruntime-gpu", "1.20.2", LINUX, files=files), on=self.machine(python=None))
+
     def windows(self):
         """No Windows environment can be made here, so the wheel is checked before its install."""
         files = {"a/__init__.py": b"from . import _C\n", "a/_C.pyd": pe(needed=["cudart64_12.dll"])}
@@ -131,6 +135,9 @@ CASES = {
     "unsupported GNU": lambda it: it.build(gcc="15.1.0"),
     "Unsupported gpu": lambda it: it.build(nvcc="12.4", gpu="RTX 5090"),
     "libcudnn": lambda it: it.installed(module("a", needed=["libcudnn.so.9"]), on=it.machine(python=None)),
+    "libcublas": lambda it: it.installed(
+        module("torch", "2.7.1", needed=["libcublas.so.12"]), on=it.machine(python=None)
+    ),
     "libGL": lambda it: it.installed(module("a", needed=["libGL.so.1"]), on=it.machine(python=None)),
     "libamdhip64": lambda it: it.installed(
         module("a", code=bundle("gfx942"), needed=["libamdhip64.so.6"]), on=["--gpu", "MI300X", "--rocm", "7.1"]
@@ -148,6 +155,7 @@ CASES = {
     "CUDA driver version": lambda it: it.installed(RUNTIME_13, torch("2.14.1", requires=[NEEDS_13]), on=T4),
     "the provided PTX": lambda it: it.installed(module("a", code=fatbin("sm_60", "compute_60", isa=(8, 8))), on=T4),
     "Torch not compiled": lambda it: it.installed(torch("2.7.1+cpu"), on=T4),
+    "Failed to create CUDA": Scene.onnxruntime,
     "Found no NVIDIA": lambda it: it.installed(torch("2.7.1+cu128"), on=["--gpu", "none"]),
     "Failed to initialize NVML": lambda it: it.installed(torch("2.7.1+cu128"), on=it.machine(gpus=[BROKEN_T4])),
     "unsatisfied condition": lambda it: it.image("nvidia/cuda:12.8.1-base-ubuntu22.04", "uv venv && uv pip"),

@@ -275,7 +275,8 @@ class Case:
     def may_pass(self, trial: Result) -> bool:
         """Whether nothing is known to fail in a trial, and it has not given up the GPU."""
         was_meant_for_gpu = bool(self.machine.gpus) and not self.result.cpu_only and not self.having(Code.NO_GPU)
-        return not _errors(trial) and not (trial.cpu_only and was_meant_for_gpu)
+        is_relapse = not _known_errors(trial) <= _known_errors(self.origin.result)
+        return not _errors(trial) and not is_relapse and not (trial.cpu_only and was_meant_for_gpu)
 
     def is_mended(self, trial: Result) -> bool:
         """Whether a trial is rid of the warnings at fault."""
@@ -285,6 +286,12 @@ class Case:
 
     def is_solved_by(self, trial: Result) -> bool:
         return self.origin.may_pass(trial) and self.origin.is_mended(trial)
+
+
+def _known_errors(result: Result) -> set[Code]:
+    """A baseline excuses these. One that has been mended since is still no error to bring back."""
+    errors = (finding for finding in result.findings if finding.severity is Severity.ERROR and not finding.ignored)
+    return {finding.code for finding in errors if finding.new is False}
 
 
 def _errors(result: Result) -> list[Finding]:

@@ -8,8 +8,9 @@ from packaging.requirements import Requirement
 
 from gpucheck.data.packages import pytorch_index
 from gpucheck.model.plan import PipInstall
-from gpucheck.model.report import FixKind
+from gpucheck.model.report import FixKind, Result
 from gpucheck.model.requirements import CondaRequirement, UserRequirement
+from gpucheck.text import listed
 from gpucheck.values import Release
 
 
@@ -94,6 +95,13 @@ def changed(
     if specifier is None:
         new.url = old.url
     return result if new.specifier == old.specifier else result._replace(hashes=frozenset())
+
+
+def not_enough(summary: str, trial: Result) -> str:
+    """The summary of a fix that mends only some of the faults, with the errors that it leaves."""
+    left = (f"{one.code} ({one.package})" if one.package else one.code for one in trial.findings if one.blocks)
+    named = listed(left, 3)
+    return f"{summary} Then check again, since that alone is not enough{named and f': it leaves {named}'}."
 
 
 def texts(requirements: Iterable[UserRequirement]) -> list[str]:

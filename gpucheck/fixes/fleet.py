@@ -4,15 +4,17 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import replace
 
+from gpucheck.errors import GpucheckError
 from gpucheck.evaluate import Evaluator
-from gpucheck.fixes import groups, relocking, sequences
+from gpucheck.fixes import groups, relocking, sequences, versions
 from gpucheck.fixes.case import Case
 from gpucheck.fixes.change import Change, Proposal
 from gpucheck.fixes.groups import Group
 from gpucheck.fixes.search import MAX_FIXES, Found, as_fix, search
 from gpucheck.fixes.trials import Trials
+from gpucheck.model.finding import Verdict
 from gpucheck.model.plan import Plan
-from gpucheck.model.report import Fix, FixGroup, Report, Result
+from gpucheck.model.report import Fix, FixGroup, NoFix, Report, Result
 from gpucheck.text import listed
 
 
@@ -27,7 +29,9 @@ def with_fixes(evaluator: Evaluator, plan: Plan, report: Report, read: Callable[
     fixes = {case: fleet.fixes_of(case) for case in kinds.values()}
     return replace(
         report,
-        results=tuple(replace(result, fixes=fixes[case]) for case, result in pairs),
+        results=tuple(
+            replace(result, fixes=fixes[case], no_fix="" if fixes[case] else _no_fix(case)) for case, result in pairs
+        ),
         fixes=fixes[cases[0]] if len(kinds) == 1 else fleet.fixes_for_all(),
         fix_groups=fleet.fix_groups(),
     )
@@ -110,6 +114,21 @@ def _own_fixes(cases: Iterable[Case]) -> dict[Case, list[Found]]:
         own[case] = search(case) if known is None or not all(checked) else list(filter(None, checked))
         by_trouble.setdefault(groups.trouble(case), own[case])
     return own
+
+
+def _no_fix(case: Case) -> NoFix:
+    if case.result.verdict is not Verdict.INCOMPATIBLE:
+        return ""
+    if not case.packages_of(case.faults) or not _has_releases_to_try(case):
+        return "other"
+    return "offline" if case.request.offline else "releases"
+
+
+def _has_releases_to_try(case: Case) -> bool:
+    try:
+        return bool(case.conda.specs) or versions.is_a_matter_of_version(case)
+    except GpucheckError:  # The search stopped for the same reason.
+        return False
 
 
 def _kind(result: Result) -> Hashable:

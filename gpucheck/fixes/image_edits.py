@@ -7,7 +7,8 @@ from itertools import islice
 from gpucheck.data import libraries
 from gpucheck.fixes import image_tags, line_edits
 from gpucheck.fixes.case import Case
-from gpucheck.fixes.line_edits import NOT_ENOUGH, Claim, LineEdit
+from gpucheck.fixes.change import not_enough
+from gpucheck.fixes.line_edits import Claim, LineEdit
 from gpucheck.fixes.system_libraries import absent_libraries
 from gpucheck.model.finding import Code
 from gpucheck.model.image import Image
@@ -40,7 +41,8 @@ def other_tag(case: Case) -> Iterator[Fix]:
             yield line_edits.as_fix(case, "image", claim.summary, changes, checked=claim.is_checked, image=option)
             return
         if fallback is None and _is_step_forward(case, trials[0].result):
-            fallback = line_edits.as_fix(case, "image", f"{summary} {NOT_ENOUGH}", changes, checked=False, image=option)
+            summary = not_enough(summary, trials[0].result)
+            fallback = line_edits.as_fix(case, "image", summary, changes, checked=False, image=option)
     yield from filter(None, [fallback])
 
 

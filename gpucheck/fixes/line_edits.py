@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gpucheck.config import reporter
 from gpucheck.fixes.case import Case
+from gpucheck.fixes.change import not_enough
 from gpucheck.fixes.commands import check, edits
 from gpucheck.fixes.trials import Trial
 from gpucheck.inputs import targets
@@ -17,8 +18,6 @@ from gpucheck.model.location import Location
 from gpucheck.model.report import Fix, FixKind
 from gpucheck.parsing import MAX_FILE_BYTES, read_text
 from gpucheck.text import redact
-
-NOT_ENOUGH = "Then check again, since that alone is not enough."
 
 
 class LineEdit(NamedTuple):
@@ -73,7 +72,7 @@ def claim_for(case: Case, changes: Sequence[LineEdit], summary: str) -> Claim | 
         return Claim.of_passing(trials, summary)
     left = {(finding.code, finding.package) for finding in trials[0].result.findings if finding.needs_attention}
     mends_some = any((fault.code, fault.package) not in left for fault in case.faults)
-    return Claim(f"{summary} {NOT_ENOUGH}", is_checked=False) if mends_some else None
+    return Claim(not_enough(summary, trials[0].result), is_checked=False) if mends_some else None
 
 
 def as_fix(

@@ -1,13 +1,14 @@
 """Fixes that change the machine: the oldest driver, or the Python versions, that would do."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import islice
 
 from gpucheck.data import cuda
 from gpucheck.fixes.case import Case
+from gpucheck.fixes.change import not_enough
 from gpucheck.machine.describe import with_python
-from gpucheck.model.finding import Code
+from gpucheck.model.finding import GPU_CODES, Code
 from gpucheck.model.machine import Machine
 from gpucheck.model.plan import PipInstall
 from gpucheck.model.report import Fix, FixKind, Result
@@ -26,7 +27,7 @@ def other_driver(case: Case) -> Iterator[Fix]:
     # A Jetson's driver comes with its system image.
     if not (is_all_about_driver or is_mismatched) or machine.is_jetson or not (machine.cuda or is_mismatched):
         return
-    last_branch = min(filter(None, map(cuda.last_driver, machine.capabilities)), default=None)
+    last_branch = _last_branch(machine)
     usable = None
     for other in _with_other_drivers(machine, last_branch):
         trial = _trial_on(other, case)
@@ -34,10 +35,30 @@ def other_driver(case: Case) -> Iterator[Fix]:
             yield _driver_fix(case, other, last_branch)
             return
         if is_mismatched and all(finding.code is not Code.DRIVER_MISMATCH for finding in trial.findings):
-            usable = usable or other
+            usable = usable or _first_step(case, other, trial)
     if usable:  # No package works before the driver does.
-        fix = _driver_fix(case, usable, last_branch)
-        yield replace(fix, summary=f"{fix.summary} Then check again, since that alone is not enough.")
+        yield usable
+
+
+def driver_beside_other_faults(case: Case) -> Iterator[Fix]:
+    """The driver with which the GPU could be used, where something else is wrong too."""
+    machine = case.host
+    if not case.having(Code.DRIVER_TOO_OLD) or case.having(Code.GPU_ARCH) or machine.is_jetson or not machine.cuda:
+        return
+    for other in _with_other_drivers(machine, _last_branch(machine)):
+        trial = _trial_on(other, case)
+        errors = [finding.code for finding in trial.findings if finding.blocks]
+        if errors and GPU_CODES.isdisjoint(errors):
+            yield _first_step(case, other, trial)
+
+
+def _last_branch(machine: Machine) -> int | None:
+    return min(filter(None, map(cuda.last_driver, machine.capabilities)), default=None)
+
+
+def _first_step(case: Case, other: Machine, trial: Result) -> Fix:
+    fix = _driver_fix(case, other, _last_branch(case.host))
+    return replace(fix, summary=not_enough(fix.summary, trial))
 
 
 def _driver_fix(case: Case, other: Machine, last_branch: int | None) -> Fix:
@@ -54,9 +75,11 @@ def other_python(case: Case) -> Iterator[Fix]:
         return
     major, minor = case.machine.python.version[:2]
     nearest_first = sorted(_PYTHONS, key=lambda version: (version[0] != major, abs(version[1] - minor), -version[1]))
-    if working := list(islice((version for version in nearest_first if _works_with(version, case)), _MAX_PYTHONS)):
+    passing = ((version, result) for version in nearest_first if (result := _passing_with(version, case)))
+    if working := dict(islice(passing, _MAX_PYTHONS)):
         summary = f"Use Python {listed(map(dotted, sorted(working)), last='or')}."
-        yield _fix(case, "python", summary, ("--python", dotted(working[0])))
+        summary = " ".join((summary, *_other_releases(case, working)))
+        yield _fix(case, "python", summary, ("--python", dotted(next(iter(working)))))
     elif case.plan.sequence:
         from gpucheck.fixes import line_pythons
 
@@ -88,9 +111,24 @@ def _trial_on(machine: Machine, case: Case) -> Result:
     return case.evaluator.on_other_machine(case.result, machine)
 
 
-def _works_with(python: tuple[int, ...], case: Case) -> bool:
+def _other_releases(case: Case, results: Mapping[tuple[int, int], Result]) -> Iterator[str]:
+    """Say which Pythons would get another release than the one that the report is about."""
+    at_fault = case.packages_of(case.having(Code.PYTHON_VERSION, Code.PYTHON_ABI))
+    pythons: dict[str, list[str]] = {}
+    for python in sorted(results):
+        taken = ((package, results[python].install.get(package.name)) for package in at_fault)
+        if labels := listed((new.label for old, new in taken if new and new.version != old.version), 3):
+            pythons.setdefault(labels, []).append(dotted(python))
+    for labels, versions in pythons.items():
+        yield f"With {listed(versions, last='or')} you would get {labels}."
+
+
+def _passing_with(python: tuple[int, ...], case: Case) -> Result | None:
     other = replace(with_python(case.host, python), given=case.host.given | {"python"})
-    return other.python.abi != case.machine.python.abi and case.trials.explore(case.plan, other).result.passes
+    if other.python.abi == case.machine.python.abi:
+        return None
+    result = case.trials.explore(case.plan, other).result
+    return result if result.passes else None
 
 
 def _fix(case: Case, kind: FixKind, summary: str, options: tuple[str, ...]) -> Fix:

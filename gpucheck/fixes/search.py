@@ -83,6 +83,8 @@ def search(case: Case, kinds: Sequence[Kind] = (_package_lines, _other_tag, *CHA
             *search(lenient, [kind for kind in kinds if kind not in _FOR_BUILDS]),
             *(one for one in found if one.kind == "build"),
         ]
+    if other_machine.other_driver in kinds and all(map(_is_partial_image_edit, found)):  # Nothing mends it all.
+        found = [*_first_of_each([other_machine.driver_beside_other_faults], case), *found]
     first = [one for one in proposals if vendor_index.is_nearest(one, proposals, case)]
     ranked = [*first, *(one for one in found if one not in first)]
     # An edit to the image that is not enough comes after the changes that are.

@@ -152,7 +152,8 @@ def _would_serve(build: _Build, case: Case) -> bool:
     machine, torch = case.machine, case.install.get("torch")
     if torch is None or machine.platform.os not in ("linux", "windows") or machine.platform.libc == "musl":
         return False
-    if not all(_is_about_torch(fault) for fault in case.faults if fault.blocks):
+    # Another build of a release is for the same Pythons and platforms, as far as anything here tells.
+    if not torch.fits or not all(_is_about_torch(fault) for fault in case.faults if fault.blocks):
         return False
     staying = [p for p in case.result.packages if p.depends_on("torch") and not _is_on_index(p.name)]
     if build.series != torch.release.series and not _may_move_to(build.series, staying, case):

@@ -24,7 +24,7 @@ _NOT_A_MATTER_OF_VERSION = (Code.CPU_ONLY, Code.DRIVER_BROKEN)
 
 
 def other_versions(case: Case) -> Iterator[Proposal]:
-    if not _is_a_matter_of_version(case):
+    if not is_a_matter_of_version(case):
         return
     for refusals in _searches(case):
         for requirements in loosenings(case):
@@ -33,7 +33,7 @@ def other_versions(case: Case) -> Iterator[Proposal]:
                 return
 
 
-def _is_a_matter_of_version(case: Case) -> bool:
+def is_a_matter_of_version(case: Case) -> bool:
     if not any(fault.blocks for fault in case.faults):
         return False
     is_beside_lock = len(case.plan.steps_of(LockSync)) + len(case.plan.steps_of(PipInstall)) > 1

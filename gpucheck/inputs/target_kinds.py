@@ -28,6 +28,14 @@ def is_shell_text(target: str) -> bool:
     return len(target.split()) > 1 and recognition.is_shell_text(target) and not os.path.exists(target)
 
 
+def is_error_message(target: str) -> bool:
+    """Say whether a target reads like a message: `ImportError:`, words around a colon, or a sentence."""
+    if re.match(r"[^:]*[;@]", target) or _FILE_ENDING.search(target) or os.path.exists(target):
+        return False
+    is_prose = re.search(r"\w: |^\w*error:$|(^| )([a-z']+ ){3}", target, re.IGNORECASE)
+    return is_prose is not None and not is_shell_text(target)
+
+
 def is_release(target: str) -> bool:
     """Say whether a target is a folder of package files, such as `dist/`."""
     if not re.search(r"[/\\]|^\.", target):

@@ -21,7 +21,7 @@ from gpucheck.net.settings import HttpSettings
 from gpucheck.net.urls import file_name, is_remote, to_path, to_url
 from gpucheck.pypi import saved as saved_metadata
 from gpucheck.pypi.saved import Saved
-from gpucheck.text import listed
+from gpucheck.text import clip, listed
 
 
 class Inputs(NamedTuple):
@@ -87,6 +87,11 @@ def _by_kind(context: ReadContext) -> _Targets:
     for target in map(str.strip, recognition.with_line_joined(context.request.targets)):
         if not target:
             raise InputError("a target is empty")
+        if target_kinds.is_error_message(target):
+            raise InputError(
+                f"{clip(target, 60)!r} is no package, file or install line. If it is an error message, run "
+                "`gpucheck --installed` in that environment, or put `gpucheck` before the install line that failed"
+            )
         if target_kinds.is_shell_text(target):
             targets.files.append(InputFile(PASTED, context.edited.get(PASTED, target)))
         elif (path := target_kinds.text_file(target)) is None:

@@ -1,5 +1,6 @@
 """The parts of a machine that options give, and the parts that follow from others."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TypeVar
@@ -18,6 +19,7 @@ class GivenParts:
     def __init__(self, request: Request) -> None:
         self.platform = _option("--platform", request.platform, values.platform)
         self.gpus = _gpus(request.gpu)
+        _check_not_swapped(request)
         self.cuda = _option("--cuda", request.cuda, values.cuda_version)
         self.driver = _option("--driver", request.driver, values.driver_version)
         self.rocm = _option("--rocm", request.rocm, values.rocm_version)
@@ -78,6 +80,16 @@ class GivenParts:
         if self.gpus is None and not machine.gpus_of("nvidia"):
             cards += (Gpu(vendor="nvidia"),)
         return replace(machine, gpus=cards, cuda=self.cuda, driver=self.driver, remarks=())
+
+
+def _check_not_swapped(request: Request) -> None:
+    """nvidia-smi prints the two versions side by side."""
+    if re.fullmatch(r"([7-9]|1\d)(\.\d){0,2}", request.driver or "", re.ASCII):
+        hint = "expected an NVIDIA driver version such as 580.65; for a CUDA version, use --cuda"
+        raise values.BadValue("--driver", f"{request.driver}: {hint}")
+    if re.fullmatch(r"[3-9]\d\d(\.\d{1,4}){0,2}", request.cuda or "", re.ASCII):
+        hint = "expected a CUDA version such as 12.4; for a driver version, use --driver"
+        raise values.BadValue("--cuda", f"{request.cuda}: {hint}")
 
 
 def _with_implied_gpu(machine: Machine) -> Machine:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from gpucheck.model.support import Support
 
 GpuUse = Literal["yes", "no", "unknown"]
+NoFix = Literal["", "offline", "releases", "other"]  # `releases`: it had the indexes or channels to choose from
 FixKind = Literal[
     "version",
     "sibling",
@@ -67,6 +68,7 @@ class Result(Frozen):
     host: Machine | None = None  # the machine as it was described, where a sequence has made another of it
     supports: "Support | None" = None  # under `--supports`, whose other fields are for the GPU that fares best
     baseline: "Comparison | None" = None
+    no_fix: NoFix = ""  # set where the result is incompatible, and a search for fixes has found none
 
     @cached_property
     def verdict(self) -> Verdict:

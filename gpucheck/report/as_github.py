@@ -26,7 +26,7 @@ def lines(report: Report) -> Iterator[str]:
         return
     is_fleet = len(report.results) > 1
     for result in support_table.distinct(report.results) if has_supports else report.results:
-        machine = f"On {changes.name_of(result)}: " if is_fleet else ""
+        machine = f"On {wording.name_of(result)}: " if is_fleet else ""
         for finding in prominence.findings(result):
             if not finding.is_excused:
                 message = _data(machine + _message(finding, result))

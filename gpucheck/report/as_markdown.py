@@ -110,6 +110,7 @@ def _cause_rows(cause: SharedCause, grid: Grid) -> Iterator[tuple[str, ...]]:
 def _result(result: Result) -> Iterator[str]:
     for fix in result.fixes:
         yield from _fix(fix)
+    yield from ("", escaped(wording.no_fix(result))) if result.no_fix else ()
     yield from _findings(prominence.findings(result), result)
     facts = {
         "Machine": wording.machine_text(result),

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from gpucheck.model.comparison import Recorded, SupportChange
 from gpucheck.model.finding import Severity
 from gpucheck.model.report import Report, Result
+from gpucheck.report import wording
 from gpucheck.report.grid import Grid
 from gpucheck.report.support_table import card_names
 from gpucheck.text import listed, numbers
@@ -54,15 +55,10 @@ def mended(results: Sequence[Result]) -> Iterator[tuple[Recorded, str]]:
         yield old, f"{subject}: {old.message}" if subject else old.message
 
 
-def name_of(result: Result) -> str:
-    cell = " ".join(f"{key}={value}" for key, value in result.cell.items())
-    return " ".join(filter(None, (result.machine.name, cell))) or "machine"
-
-
 def _namer(results: Sequence[Result]) -> Callable[[Sequence[Result]], str]:
     """Return what names some of the results: by their machines, or as a block of the grid."""
     if not results[0].cell or results[0].supports:
-        return lambda some: listed(map(name_of, some), 3)
+        return lambda some: listed(map(wording.name_of, some), 3)
     grid = Grid(Report(results=tuple(results)))
     points = {id(result): point for point, result in grid.results.items()}
     return lambda some: grid.where([points[id(result)] for result in some])

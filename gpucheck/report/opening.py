@@ -36,7 +36,7 @@ def of_result(result: Result, *, with_evidence: bool = False) -> Opening:
     if result.passes and verdict == result.verdict:
         verdict += ", with a warning"
     told = sentences.told(finding, result, with_evidence=with_evidence, runs_on=True)
-    return Opening(mark, verdict, told.first, finding, told.rest)
+    return Opening(mark, verdict, told.first, finding, f"{told.rest} {_waiver(finding, result)}".strip())
 
 
 def of_several(report: Report) -> Opening:
@@ -49,7 +49,20 @@ def of_several(report: Report) -> Opening:
     if first.passes and not wording.leaves_gpu_unused(first):
         return Opening("✓", f"{overall} {extent}", "")
     opening = of_result(first)
-    return opening._replace(verdict=f"{opening.verdict} {extent}", rest="")
+    cause = opening.cause
+    if opening.finding:
+        alike = [result for result in worst if _has(result, opening.finding)] or [first]
+        # Every cell that fares worst is in the grid.
+        if len(alike) < len(worst if first.cell else results):
+            cause = f"{within} {listed(map(wording.name_of, alike), 1 if first.cell else 2)}, {cause}"
+    rest = _waiver(opening.finding, first) if opening.finding else ""
+    return opening._replace(verdict=f"{opening.verdict} {extent}", cause=cause, rest=rest)
+
+
+def _has(result: Result, finding: Finding) -> bool:
+    return any(
+        one.message == finding.message and finding.package in (one.package, *one.also) for one in result.findings
+    )
 
 
 def _faring_worst(report: Report) -> Sequence[Result]:
@@ -74,9 +87,7 @@ def _why_it_passes(result: Result) -> str:
     if excused := [one for one in result.findings if one.severity is Severity.ERROR]:
         standing = listed(("ignored" if one.ignored else "in the baseline too" for one in excused), last="or")
         return f"{counted(len(excused), 'error')} {'is' if len(excused) == 1 else 'are'} {standing}."
-    idle = {name for one in result.findings if one.code is Code.CPU_ONLY for name in one.packages}
-    main = next((one for one in prominence.gpu_packages(result) if one.name not in idle and _is_for_gpu(one)), None)
-    if main and result.gpu_use != "no":
+    if main := _user_of_gpu(result):
         return _use_of_gpu(main, result)
     if not result.packages:
         return "no package was checked."
@@ -85,6 +96,21 @@ def _why_it_passes(result: Result) -> str:
     subject = requested[0].label if len(requested) == 1 else f"the {counted(len(fitting), 'package')}"
     is_installed = all(package.installed for package in result.packages)
     return f"nothing found stops {subject} from {'running' if is_installed else 'installing and running'}."
+
+
+def _waiver(finding: Finding, result: Result) -> str:
+    """A package on the CPU fails a run that requires the GPU, even where the one that matters would use it."""
+    if finding.code is not Code.CPU_ONLY or not finding.blocks or not (main := _user_of_gpu(result)):
+        return ""
+    option = f"--ignore {finding.code}:{finding.package}"
+    return f"{_use_of_gpu(main, result)} If {finding.package} may stay on the CPU, add {option}."
+
+
+def _user_of_gpu(result: Result) -> Package | None:
+    """The most prominent package that may use the GPU."""
+    idle = {name for one in result.findings if one.code is Code.CPU_ONLY for name in one.packages}
+    users = (one for one in prominence.gpu_packages(result) if one.name not in idle and _is_for_gpu(one))
+    return next(users, None) if result.gpu_use != "no" else None
 
 
 def _is_for_gpu(package: Package) -> bool:

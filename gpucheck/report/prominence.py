@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from gpucheck.model.cause import Cause, Topic
-from gpucheck.model.finding import Finding, Verdict
+from gpucheck.model.finding import Code, Finding, Verdict
 from gpucheck.model.need import backend
 from gpucheck.model.package import Package
 from gpucheck.model.problems.base import Failure
@@ -18,7 +18,7 @@ _VERDICTS = list(Verdict)
 def findings(result: Result) -> list[Finding]:
     """The result's findings in the order to tell them, each under its most prominent package."""
     named = (_under_most_prominent(finding, result) for finding in result.findings)
-    return sorted(named, key=lambda finding: _finding_rank(finding, result))
+    return _with_gpu_before_driver(sorted(named, key=lambda finding: _finding_rank(finding, result)))
 
 
 def gpu_packages(result: Result) -> list[Package]:
@@ -56,6 +56,15 @@ def _finding_rank(finding: Finding, result: Result) -> tuple[int, ...]:
     if finding.blocks and (finding.package is None or isinstance(finding.cause, Failure)):
         return gravity
     return *gravity, *(_package_rank(finding.package, result) if finding.package else (False, False, True))
+
+
+def _with_gpu_before_driver(ranked: list[Finding]) -> list[Finding]:
+    """No newer driver helps a build that has no code for the GPU, so the driver is not the first thing to hear of."""
+    codes = [finding.code for finding in ranked if finding.verdict is Verdict.INCOMPATIBLE]  # These come first.
+    if Code.GPU_ARCH in codes and Code.DRIVER_TOO_OLD in codes:
+        arch, driver = codes.index(Code.GPU_ARCH), codes.index(Code.DRIVER_TOO_OLD)
+        ranked.insert(min(arch, driver), ranked.pop(arch))
+    return ranked
 
 
 def _under_most_prominent(finding: Finding, result: Result) -> Finding:

@@ -11,11 +11,15 @@ from gpucheck.text import listed
 # Up to the first full stop that is outside quotes, backticks and brackets, and ends no ellipsis.
 _FIRST_SENTENCE = re.compile(r"""(?:"[^"]{0,300}"|`[^`]{0,300}`|\([^()]{0,300}\)|\.\.\.|[^.]|\.(?! |$))*+\.""")
 _PRONOUN = re.compile(r"(?:It|This release|This wheel)(?= )|This(?= is )|(?P<possessive>Its)(?= )")
+# "An optional part of it", "Most of its kernels"
+_LATER_PRONOUN = re.compile(r"""[^.:"`]*?(?:\b(?:of|at|has|solve|that|Building)|;) (?P<pronoun>its?)\b""")
+_ADVICE = re.compile(r"(?:^|(?<=\. ))(?:Add|Check|Did you|Give|Import|Install|Name|On Debian|Pin|Put|Run|To supply) ")
 # Any other word that starts a message is a name, and keeps its case.
 _COMMON_WORD = re.compile(
-    r"(?:An?|The|This|No|Nothing|Only|Every|Most|Some|Several|Optional|Hashes|Driver|Strict|Under|With|Without|If|For)"
-    r"(?= )"
+    r"(?:An?|The|This|No|Nothing|Only|Every|Most|Some|Several|Optional|Hashes|Driver|Strict|Under|With|Without|If|For"
+    r"|Building|Locked)(?= )"
 )
+_OF_THE_MACHINE = (Code.DRIVER_BROKEN, Code.DRIVER_MISMATCH)  # No package is to blame for these.
 _MISFIT_CODES = (Code.PYTHON_VERSION, Code.PYTHON_ABI, Code.OS, Code.CPU_ARCH, Code.LIBC, Code.LEGACY_FORMAT)
 
 
@@ -34,13 +38,19 @@ def told(finding: Finding, result: Result, *, with_evidence: bool = False, runs_
     """`runs_on` says that the first sentence follows a colon."""
     match = _FIRST_SENTENCE.match(finding.message)
     first = match[0] if match else finding.message
-    rest = [finding.message.removeprefix(first).strip(), *_context(finding, result, with_evidence=with_evidence)]
+    later = finding.message.removeprefix(first).strip()
+    # After advice, "the same goes for" would seem to be about that.
+    at = advice.start() if (advice := _ADVICE.search(later)) else len(later)
+    likewise = _likewise(finding, in_full=with_evidence)
+    rest = [later[:at].strip(), likewise, later[at:], *_context(finding, result, with_evidence=with_evidence)]
     return Told(_with_subject(first, finding, result, runs_on=runs_on), " ".join(filter(None, rest)))
 
 
 def _with_subject(sentence: str, finding: Finding, result: Result, *, runs_on: bool) -> str:
     is_note_on_package = finding.severity is Severity.NOTE and finding.package  # Its place would crowd out its words.
     place = "" if is_note_on_package else _place(finding, sentence)
+    if finding.code in _OF_THE_MACHINE and not _PRONOUN.match(sentence):
+        return _lowered(sentence) if runs_on else sentence
     if finding.package is None:
         return _with_aside(_lowered(sentence) if runs_on else sentence, place)
     via = "" if is_note_on_package else wording.via_text(finding, result)
@@ -57,6 +67,11 @@ def about(name: str, aside: str, text: str, *, runs_on: bool) -> str:
     if pronoun := _PRONOUN.match(text):
         predicate = text[pronoun.end() :]
         return _with_aside(f"{name}'s{predicate}", aside) if pronoun["possessive"] else subject + predicate
+    if later := _LATER_PRONOUN.match(text):
+        is_possessive = later["pronoun"] == "its"
+        start, end = later.span("pronoun")
+        named = text[:start] + (f"{name}'s" if is_possessive else subject) + text[end:]
+        return _with_aside(_lowered(named) if runs_on else named, aside if is_possessive else "")
     return f"{'for' if runs_on else 'For'} {subject}, {_lowered(text)}"
 
 
@@ -87,7 +102,10 @@ def _context(finding: Finding, result: Result, *, with_evidence: bool) -> list[s
         sentences.append(f"The file that comes nearest is {file}.")
     if evidence and with_evidence:
         sentences.append(f"Evidence: {listed(evidence, 2)}.")
-    if finding.also:
-        in_full = f"The same goes for {listed(finding.also, 40)}."
-        sentences.append(in_full if with_evidence else wording.same_goes_for(finding.also))
     return sentences
+
+
+def _likewise(finding: Finding, *, in_full: bool) -> str:
+    if not finding.also or finding.code in _OF_THE_MACHINE:
+        return ""
+    return f"The same goes for {listed(finding.also, 40)}." if in_full else wording.same_goes_for(finding.also)

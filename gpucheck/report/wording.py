@@ -14,6 +14,11 @@ from gpucheck.text import counted, listed, size_text
 
 VERDICT_MARKS = {Verdict.COMPATIBLE: "✓", Verdict.INCOMPATIBLE: "✗", Verdict.NEEDS_BUILD: "!", Verdict.UNKNOWN: "?"}
 SEVERITY_MARKS = {Severity.ERROR: "✗", Severity.WARNING: "!", Severity.NOTE: "·"}
+_NO_FIX = {
+    "offline": ": this run is offline, so it had only the releases in the cache",
+    "releases": " among the releases that it tried",
+    "other": "",
+}
 
 
 def headline(result: Result) -> str:
@@ -143,6 +148,11 @@ def _joined(*parts: str | None) -> str:
     return ", ".join(filter(None, parts))
 
 
+def name_of(result: Result) -> str:
+    cell = " ".join(f"{key}={value}" for key, value in result.cell.items())
+    return " ".join(filter(None, (result.machine.name, cell))) or "machine"
+
+
 def label_of(finding: Finding, result: Result) -> str:
     """The finding's package, with its version."""
     package = result.install.get(finding.package or "")
@@ -195,9 +205,24 @@ def fix_commands(fix: Fix) -> list[tuple[str, str]]:
     commands = {
         "To apply it": fix.command if changes_machine else None,
         "To install": None if changes_machine else fix.command,
-        "To check it, without installing": None if fix.checked else fix.check_command,
+        check_purpose(fix): None if fix.checked else fix.check_command,
     }
     return [(purpose, command) for purpose, command in commands.items() if command]
+
+
+def check_purpose(fix: Fix) -> str:
+    """The user's own command checks a change to the system or to a variable, once that is made."""
+    is_own_command = fix.kind in ("system", "environment") and not fix.options
+    return "To check it afterwards" if is_own_command else "To check it, without installing"
+
+
+def no_fix(*results: Result) -> str:
+    """Says that a search has found nothing, and of several machines, for which. Empty if there is nothing to say."""
+    unmended = [result for result in results if result.no_fix]
+    if not unmended:
+        return ""
+    machines = f" for {listed(map(name_of, unmended), 3)}" if len(results) > 1 else ""
+    return f"The search for a fix found none{machines}{_NO_FIX[unmended[0].no_fix]}."
 
 
 def fleet_fixes(report: Report) -> list[Fix]:

@@ -26,7 +26,7 @@ def when_required(
     builds: Sequence[BuildOnMachine], found: Sequence[Finding], machine: Machine, use: GpuUse
 ) -> Iterator[Finding]:
     if (use != "yes" and not _is_gpu_known(machine)) or any(_is_for(build, Runtime.XPU) for build in builds):
-        message = "--require-gpu needs the architecture and driver of the GPU, as from --gpu sm_86 --driver 580."
+        message = f"--require-gpu {_what_is_lacking(machine)}."
         yield Finding(code=Code.NOT_CHECKED, message=message, cause=Cause(Topic.GPU_REQUIRED))
     elif not builds:
         message = "Nothing in the install shows a sign of GPU code; --inspect full reads every binary."
@@ -36,6 +36,17 @@ def when_required(
             if build.built_for and _is_for(build, Runtime.CPU):
                 message = "This is a CPU build, and a GPU is required."
                 yield build.finding(Code.CPU_ONLY, Cause(Topic.GPU_REQUIRED), message, build.built_for)
+
+
+def _what_is_lacking(machine: Machine) -> str:
+    if _is_gpu_known(machine):
+        return "cannot be checked for a build for Intel GPUs"
+    if machine.gpus is not None and _are_architectures_known(machine):
+        return "needs the version of the NVIDIA driver, as from --driver 580"
+    if machine.is_driver_known or (machine.gpus and not machine.gpus_of("nvidia")):
+        example = "sm_86" if machine.gpus_of("nvidia") or not machine.gpus else "gfx1100"
+        return f"needs the architecture of the GPU, as from --gpu {example}"
+    return "needs the architecture and driver of the GPU, as from --gpu sm_86 --driver 580"
 
 
 def _is_for(build: BuildOnMachine, runtime: Runtime) -> bool:
@@ -53,4 +64,8 @@ def _surely_uses_gpu(build: BuildOnMachine) -> bool:
 def _is_gpu_known(machine: Machine) -> bool:
     if machine.gpus is None or (machine.gpus_of("nvidia") and not machine.is_driver_known):
         return False
-    return all(gpu.arch for gpu in machine.gpus if gpu.vendor in ("nvidia", "amd"))
+    return _are_architectures_known(machine)
+
+
+def _are_architectures_known(machine: Machine) -> bool:
+    return all(gpu.arch for gpu in machine.gpus or () if gpu.vendor in ("nvidia", "amd"))

@@ -78,7 +78,8 @@ def _unknown_architecture(build: BuildOnMachine, gpu: Gpu) -> Finding:
     from gpucheck.data.gpu_names import nearest
 
     example = "gfx1100" if gpu.vendor == "amd" else "sm_86"
-    message = f"{gpu.name} is not in gpucheck's tables, so give its architecture, like {example}{has}."
+    message = f"It was not checked against the {gpu.name}, which is not in gpucheck's tables{has}. "
+    message += f"Give the GPU's architecture, like {example}."
     if similar := nearest(gpu.name):
         message += f" Did you mean {listed(similar, last='or')}?"
     return build.note(cause, message)

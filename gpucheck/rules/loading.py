@@ -109,6 +109,8 @@ def _libraries(build: BuildOnMachine, absent: Sequence[Absent], severity: Severi
     sentences.append(_whereabouts(build, absent, is_machine_known=is_machine_known))
     if severity is Severity.ERROR:
         sentences.append(f'{would_fail(build.package)} with "{_error_without(build, names[0])}".')
+    elif severity is Severity.WARNING and required and _is_of_gpu_stack(absent):
+        sentences.append(f"Without {'it' if len(names) == 1 else 'them'}, the package fails or leaves the GPU unused.")
     is_unchecked = severity is Severity.NOTE and not is_machine_known
     return Finding(
         code=Code.NOT_CHECKED if is_unchecked else Code.MISSING_LIBRARY,
@@ -140,7 +142,7 @@ def _whereabouts(build: BuildOnMachine, absent: Sequence[Absent], *, is_machine_
     if len(stranded) == len(absent):
         verb = "is" if len({one.soname for one in absent}) == 1 else "are"
         where = f"{verb} in {listed([_owner(build, one) for one in stranded], 2)}, where the loader does not look"
-        return f"{where}." if is_machine_known else f"{where}, and the machine is not known to have."
+        return f"{where}." if is_machine_known else f"{where}. The machine is not known to have another copy."
     if _are_torchs(build, absent):
         return "the image has only in NVIDIA's wheels, where the loader does not look."
     if is_machine_known:
@@ -158,7 +160,8 @@ def _advice(build: BuildOnMachine, absent: Sequence[Absent]) -> Iterator[str]:
         return
     if folders := [one.stranded.path.rpartition("/")[0] for one in absent if one.stranded]:
         other_way = ", or import torch first" if all(one.is_loaded_by_torch for one in absent) else ""
-        yield f"Put {listed(folders, 2)} of site-packages on LD_LIBRARY_PATH{other_way}."
+        where = "The folder is" if len(set(folders)) == 1 else "The folders are"
+        yield f"Put {listed(folders)} on LD_LIBRARY_PATH{other_way}. {where} in site-packages."
     if requirements := _requirements(build, absent):
         them = "it" if len({one.soname for one in absent}) == 1 else "them"
         and_then = ", and put its lib folder on LD_LIBRARY_PATH" if _would_overlook_wheels(build, absent) else ""

@@ -40,9 +40,9 @@ def cpu_beside_gpu_build(
         if package.origin and _is_written_over(package, by=gpu_build):
             continue
         cpu_wins = _is_written_over(gpu_build, by=package)
-        message = f"This CPU build and {gpu_build.name} write the same files, "
+        message = f"It is a CPU build that writes the same files as {gpu_build.name}, "
         if cpu_wins:
-            message += "and this one comes last. The GPU would go unused."
+            message += "and is installed last. The GPU would go unused."
         else:
             message += "so the order of installing decides whether the GPU is used."
         yield Finding(
@@ -77,10 +77,8 @@ def _overwriting(stem: str, family: Sequence[Package], environment: Mapping[str,
     if torchs and all(_is_written_over(package, by=torchs) for package in family if package is not torchs):
         # An upgrade of torch to another CUDA leaves its old runtime behind, which harms only what still uses that.
         has_users = any(package.depends_on(odd.name) for package in environment.values())
-        severity, outcome = (
-            Severity.WARNING if has_users else Severity.NOTE,
-            "and torch's is installed last, so it wins",
-        )
+        severity = Severity.WARNING if has_users else Severity.NOTE
+        outcome = f"and those of {torchs.name} stay, since it is installed last. That is the one that torch requires"
     return Finding(
         code=Code.MIXED_CUDA,
         severity=severity,

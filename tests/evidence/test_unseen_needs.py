@@ -59,7 +59,7 @@ def test_cudnn_in_a_wheel_is_not_where_ctranslate2_looks(server, on):
     server.add(wheel("ctranslate2", "4.5.0", LINUX, files={"ctranslate2/_ext.so": elf(CODE)}), cudnn)
     run = on(["libcublas.so.12"], "ctranslate2", "nvidia-cudnn-cu12")
     assert run.exit == 1
-    assert "Put nvidia/cudnn/lib of site-packages on LD_LIBRARY_PATH" in run.finding("missing-library")["message"]
+    assert "Put nvidia/cudnn/lib on LD_LIBRARY_PATH" in run.finding("missing-library")["message"]
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from tests.support.packages import wheel
 def test_offline(server, check):
     run = check("a", "--offline")
     assert run.exit == 4
-    assert run.finding("unreachable")["message"].endswith("Run it once without --offline, which fills the cache.")
+    assert run.finding("unreachable")["message"].endswith("Run gpucheck once without --offline, to fill the cache.")
 
 
 @pytest.mark.parametrize(

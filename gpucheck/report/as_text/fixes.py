@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 
-from gpucheck.model.report import Fix
+from gpucheck.model.report import Fix, Result
 from gpucheck.report import wording
 from gpucheck.report.as_text.layout import USUAL_LAYOUT, Layout, Line
 from gpucheck.text import counted, printable, redact
 
-_LONG_COMMAND = 400  # characters; a longer one is shown only with -v
+_LONG_COMMAND = 800  # characters; a longer one is shown only with -v
+_LONG_CHECK = 400
 _MANY_EDITS = 16  # lines, likewise
 
 
@@ -33,6 +34,11 @@ def lines(layout: Layout, fixes: Sequence[Fix], detail: Detail) -> Iterator[Line
         yield Line(f"  -v shows {others} more {'fix' if others == 1 else 'fixes'}.", "dim")
 
 
+def none_found(layout: Layout, *results: Result) -> Iterator[Line]:
+    if text := wording.no_fix(*results):
+        yield from (Line(), *layout.paragraph(text, rest="  "))
+
+
 def _summary(layout: Layout, fix: Fix) -> Iterator[Line]:
     return layout.paragraph(f"{wording.fix_label(fix)}: {fix.summary}", rest="  ", style="bold")
 
@@ -50,8 +56,8 @@ def _steps(layout: Layout, fix: Fix, detail: Detail) -> Iterator[Line]:
         yield from [Line("  Then run:", "dim")] if fix.edits else ()
         yield from layout.command(fix.command)
     check = fix.check_command
-    if check and (is_whole or (detail is Detail.CHECKS and not fix.checked and len(check) <= _LONG_COMMAND)):
-        yield from layout.paragraph("To check it, without installing:", "  ", style="dim")
+    if check and (is_whole or (detail is Detail.CHECKS and not fix.checked and len(check) <= _LONG_CHECK)):
+        yield from layout.paragraph(f"{wording.check_purpose(fix)}:", "  ", style="dim")
         yield from layout.command(check)
 
 

@@ -62,6 +62,7 @@ def _fixes(layout: Layout, report: Report, *, verbose: bool) -> Iterator[Line]:
     )
     if not verbose and (left_out := found[_MAX_FIXES:]):
         yield from layout.paragraph(f"{counted(len(left_out), 'more group')}; -v shows all.", "  ", style="dim")
+    yield from fixes.none_found(layout, *report.results)
 
 
 def _rows(layout: Layout, results: Sequence[Result]) -> Iterator[Line]:

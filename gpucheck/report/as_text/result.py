@@ -72,7 +72,7 @@ def _at_level(layout: Layout, result: Result, untold: _Untold, level: _Level) ->
     verbose = level.is_verbose
     faults = [finding for finding in untold.findings if finding.needs_attention]
     notes = [finding for finding in untold.findings if not finding.needs_attention]
-    fix_lines = list(fixes.lines(layout, result.fixes, level.fixes))
+    fix_lines = [*fixes.lines(layout, result.fixes, level.fixes), *fixes.none_found(layout, result)]
     fault_lines = list(findings.within(layout, faults, result, level.faults, verbose=verbose))
     note_lines = list(layout.paragraph(untold.doubts, "? ", "  ", "dim"))
     note_lines += findings.within(layout, notes, result, level.notes, verbose=verbose)

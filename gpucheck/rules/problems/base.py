@@ -53,7 +53,7 @@ def _next_step(problem: FetchFailed) -> str:
     if not problem.place:
         return "Pin more versions, or try again."
     if problem.is_offline:
-        return "Run it once without --offline, which fills the cache."
+        return "Run gpucheck once without --offline, to fill the cache."
     if problem.needs_login:
         return "Put the login in the URL, in ~/.netrc or in keyring."
     if not (problem.is_fault or problem.is_damaged):

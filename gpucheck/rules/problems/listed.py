@@ -25,4 +25,4 @@ def _not_listed(problem: NotListed, machine: Machine) -> Iterator[Finding]:
 
 @explain.register
 def _only_listed(problem: OnlyListed, machine: Machine) -> Iterator[Finding]:
-    yield not_checked(problem, "No file of this build was read: it is judged by its version and gpucheck's tables.")
+    yield not_checked(problem, "Its files were not read: it is judged by its version and gpucheck's tables.")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from gpucheck.data.packages import pypi_name
 from gpucheck.model.artifact import Kind
 from gpucheck.model.finding import Code, Finding
 from gpucheck.model.machine import Machine
@@ -22,7 +23,10 @@ _FORMATS = {
 
 @explain.register
 def _no_such_project(problem: resolution.NoSuchProject, machine: Machine) -> Iterator[Finding]:
-    yield error(problem, Code.NOT_FOUND, f"No index has a project named {problem.package}, or any file of it.")
+    message = f"No index has a project named {problem.package}."
+    if problem.package and (on_pypi := pypi_name(problem.package)) != problem.package:
+        message += f" That is conda's name for what pip calls {on_pypi}."
+    yield error(problem, Code.NOT_FOUND, message)
 
 
 @explain.register
@@ -177,7 +181,8 @@ def _older_release(problem: resolution.OlderRelease, machine: Machine) -> Iterat
         reason = re.sub(r"^It\b", "That release", reason)
     else:
         reason = "That release's dependencies cannot be met in this install."
-    message = f"The installer would silently fall back to {problem.chosen}, since {problem.newest} does not fit."
+    chosen = f"{problem.package} {problem.chosen}"
+    message = f"The installer would silently fall back to {chosen}, since {problem.newest} does not fit."
     yield warning(problem, Code.OLDER_RELEASE, f"{message} {reason}")
 
 

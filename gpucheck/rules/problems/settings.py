@@ -1,7 +1,8 @@
 """Words the problems with an installer's settings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from gpucheck.data.tables import table
 from gpucheck.model.finding import Code, Finding
 from gpucheck.model.machine import Machine
 from gpucheck.model.problems.settings import (
@@ -21,8 +22,17 @@ from gpucheck.text import listed
 @explain.register
 def _settings_not_applied(problem: SettingsNotApplied, machine: Machine) -> Iterator[Finding]:
     named = f"{'setting' if len(problem.settings) == 1 else 'settings'} {listed(problem.settings, 20)}"
-    message = f"gpucheck does not apply the {named}, which can change what {problem.tool} installs."
+    message = f"gpucheck does not apply the {named}, which can change "
+    if _choose_python(problem.settings):
+        message += f"the Python that {problem.tool} takes. Name that with --python."
+    else:
+        message += f"what {problem.tool} installs."
     yield not_checked(problem, message)
+
+
+def _choose_python(settings: Iterable[str]) -> bool:
+    rows = (row for command in table("installers")["unmodelled"].values() for row in command.get("python", ()))
+    return {row.partition("=")[0] for row in rows}.issuperset(settings)
 
 
 @explain.register
