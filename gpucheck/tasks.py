@@ -47,7 +47,7 @@ class Task(Generic[T]):
     """A value that is computed once, by the first thread that gets to it."""
 
     def __init__(self, work: Callable[[], T]) -> None:
-        self._unclaimed = [work]
+        self._unclaimed = [work]  # Whoever pops it does the work, since only one thread can.
         self._is_done = False
         self._unfinished = threading.Lock()  # A run makes thousands of tasks, and an Event costs ten times as much.
         self._unfinished.acquire()

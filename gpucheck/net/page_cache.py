@@ -38,7 +38,7 @@ def fetch_page(
 ) -> T | None:
     """A parsed page, or None if there is none. What `parse` or `pack` refuses is not kept.
 
-    `pack` gives the form in which a page is kept and parsed, which has to be the same for each `accept`.
+    `pack` gives the form in which a page is kept and parsed. Calls with the same `accept` must pack alike.
     """
     url = client.without_login(url)
     key = f"{url}\n{accept}\n{client.logins.header(url)}"

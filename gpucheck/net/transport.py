@@ -53,7 +53,7 @@ class Reply:
         self.headers = dict(response.headers)
         self._response = response
         self._timeout = timeout
-        self._releases = [release]
+        self._release: Callable[[], None] | None = release
 
     def chunks(self) -> Iterator[bytes]:
         """The body, inflated in bounded steps."""
@@ -91,8 +91,9 @@ class Reply:
 
     def close(self) -> None:
         self._response.close()
-        if self._releases:
-            self._releases.pop()()
+        release, self._release = self._release, None
+        if release:
+            release()
 
 
 class _Route:

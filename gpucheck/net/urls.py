@@ -46,8 +46,8 @@ def has_masked_login(url: str) -> bool:
 
 
 def has_login(document: bytes) -> bool:
-    """Whether a URL in a document holds a login."""
-    return b"@" in document and _LINK_WITH_LOGIN.search(document) is not None
+    """Whether a URL in a document holds a login. JSON may spell a slash with a backslash before it."""
+    return b"@" in document and _LINK_WITH_LOGIN.search(document.replace(b"\\/", b"/")) is not None
 
 
 def to_url(place: str, base: Path | None = None) -> str:

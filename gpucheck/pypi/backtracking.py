@@ -6,8 +6,10 @@ pin in every round, which takes seconds for 1,000 packages.
 
 from collections import ChainMap, Counter, defaultdict
 from collections.abc import Iterable, Mapping
+from functools import partial
 
 from gpucheck.pypi.candidate import Candidate
+from gpucheck.pypi.needed_pins import cycle_that_traps_pip, needed
 from gpucheck.pypi.pins import Demands, Pins
 from gpucheck.pypi.provider import Asked, Key, Pick, Priority, Provider, TooDeep, key_of, priority
 from gpucheck.pypi.resolver_requirement import ResolverRequirement
@@ -24,14 +26,19 @@ class Impossible(Exception):
 
 
 class Backtracking:
-    """One search. It first jumps past the pins that seem unrelated to a conflict, and if that fails, past none."""
+    """One search. At a dead end it first jumps back past the pins that seem unrelated to the conflict.
+
+    If such long jumps, which resolvelib calls optimistic, fail or take too long, it returns to before the first of
+    them, and goes back one pin at a time.
+    """
 
     def __init__(self, provider: Provider) -> None:
         # The last conflict over a name is among its oldest releases, which no user knows.
         self.first_conflicts: dict[str, tuple[Asked, ...]] = {}
+        self.trapping_cycle: list[Key] = []  # where pip would crash after finding the same picks
         self._provider = provider
-        self._state = Pins(self._priority)
         self._conflicts: Counter[Key] = Counter()
+        self._state = Pins(partial(_priority, provider, self._conflicts))
         self._ever_required_by: dict[Key, set[Key]] = defaultdict(set)
         self._jumps_far = True
         self._before_long_jumps: Pins | None = None
@@ -51,14 +58,11 @@ class Backtracking:
             if self._before_long_jumps and number == long_jumps_end:
                 self._take_long_jumps_back(self._before_long_jumps)
             elif not self._state.open:
-                return self._state.needed()
+                self.trapping_cycle = cycle_that_traps_pip(self._state)
+                return needed(self._state)
             elif causes := self._pin(self._next_key()):
                 self._leave_dead_end(causes)
         raise TooDeep
-
-    def _priority(self, key: Key, demands: Demands) -> Priority:
-        is_promoted = self._conflicts[key] >= _PROMOTE_AFTER
-        return priority(key, demands.requirements, self._provider.root_place(key), is_promoted=is_promoted)
 
     def _next_key(self) -> Key:
         """Return the package to decide next: one of the last conflict, or else the first by pip's priority."""
@@ -130,7 +134,7 @@ class Backtracking:
 
     def _jump_back(self, involved: set[Key]) -> bool:
         """Undo pins up to one that may have caused a conflict, and refuse its pick. False if none is left to undo."""
-        while len(self._state.levels) >= 3:
+        while len(self._state.levels) >= 3:  # the user's requirements, a pin, and the level that met the dead end
             self._state.undo_level()
             refused = self._undo_to_suspect(involved)
             if refused is None:
@@ -144,11 +148,11 @@ class Backtracking:
         """Return what had been refused by the time of the last pin that was undone, and then its pick."""
         state = self._state
         while pick := state.levels[-1].pinned:
-            is_related = pick.key in involved
-            is_suspect = len(state.pins) == 1 or not (self._jumps_far or is_related) or self._requires(pick, involved)
+            is_long_jump = pick.key not in involved
+            is_suspect = self._is_suspect(pick, involved)
             refused = [(key, one.refused) for key, one in state.demands.items() if one.refused] if is_suspect else []
             state.undo_level()
-            if self._jumps_far and not is_related and self._before_long_jumps is None:
+            if self._jumps_far and is_long_jump and self._before_long_jumps is None:
                 self._before_long_jumps = state.snapshot()
             if is_suspect:
                 return [*refused, (pick.key, frozenset([pick.candidate]))]
@@ -156,8 +160,13 @@ class Backtracking:
                 break
         return None
 
-    def _requires(self, pick: Pick, keys: set[Key]) -> bool:
-        return not keys.isdisjoint(map(key_of, self._provider.dependencies(pick)))
+    def _is_suspect(self, pick: Pick, involved: set[Key]) -> bool:
+        """Whether a jump back ends at this pin."""
+        if len(self._state.pins) == 1:
+            return True
+        if not self._jumps_far and pick.key not in involved:
+            return True
+        return not involved.isdisjoint(map(key_of, self._provider.dependencies(pick)))
 
     def _refuse(self, key: Key, candidates: frozenset[Candidate]) -> bool:
         """Rule candidates out. Return whether the package still has one."""
@@ -171,6 +180,10 @@ class Backtracking:
         self._state, self._before_long_jumps, self._jumps_far = earlier, None, False
         for key in list(earlier.open):  # Conflicts since then have promoted some.
             earlier.review(key)
+
+
+def _priority(provider: Provider, conflicts: Counter[Key], key: Key, demands: Demands) -> Priority:
+    return priority(key, demands.requirements, provider.root_place(key), is_promoted=conflicts[key] >= _PROMOTE_AFTER)
 
 
 def _can_be_met(demands: Demands) -> bool:

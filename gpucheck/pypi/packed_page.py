@@ -22,7 +22,7 @@ BETWEEN_RELEASES = b"\0"  # In a block, each release is a JSON list of its files
 class Layout(NamedTuple):
     """How the blocks are to be read."""
 
-    firsts: list[int]  # for each block, the place of its first release
+    firsts: list[int]  # for each block, the position of its first release
     starts: list[int]  # the offset of each block, and of the end
     uploaded_by: list[float | None]  # for each block, its latest upload, if all its files are dated
     base_href: str | None  # for HTML, whose files are the attributes of anchors; None for JSON
@@ -42,12 +42,12 @@ def opened(page: Page) -> ReleaseList:
     def block(number: int) -> list[bytes]:
         return zstandard.decompress(blocks[layout.starts[number] : layout.starts[number + 1]]).split(BETWEEN_RELEASES)
 
-    def links_at(place: int) -> list[Link]:
-        number = bisect_right(layout.firsts, place) - 1
-        return _links(block(number)[place - layout.firsts[number]], page.url, layout.base_href)
+    def links_at(position: int) -> list[Link]:
+        number = bisect_right(layout.firsts, position) - 1
+        return _links(block(number)[position - layout.firsts[number]], page.url, layout.base_href)
 
-    def uploaded_by(place: int) -> float | None:
-        return layout.uploaded_by[bisect_right(layout.firsts, place) - 1]
+    def uploaded_by(position: int) -> float | None:
+        return layout.uploaded_by[bisect_right(layout.firsts, position) - 1]
 
     return ReleaseList(Summary(*summary_fields), links_at, uploaded_by)
 

@@ -76,20 +76,20 @@ def _packed(page: Page, project: str) -> Page:
 
 
 def _in_blocks(entries: Sequence[bytes | msgspec.Raw], members: list[list[int]]) -> Iterator[tuple[int, list[bytes]]]:
-    """Yield the releases of each block as JSON lists, with the place of its first."""
+    """Yield the releases of each block as JSON lists, with the position of its first."""
     first, releases, size = 0, [], 0
-    for count, places in enumerate(members, 1):
-        releases.append(b"[%b]" % b",".join([entries[place] for place in places]))
+    for count, positions in enumerate(members, 1):
+        releases.append(b"[%b]" % b",".join([entries[position] for position in positions]))
         size += len(releases[-1])
         if size >= _BLOCK_BYTES or count in (1, len(members)):  # Most runs unpack only the newest.
             yield first, releases
             first, releases, size = count, [], 0
 
 
-def _latest(upload_times: Sequence[Any], places: Iterable[int]) -> float | None:
+def _latest(upload_times: Sequence[Any], positions: Iterable[int]) -> float | None:
     """Return the last upload among some files, or None unless each has a time with a zone."""
     try:
-        latest = max(map(datetime.fromisoformat, map(upload_times.__getitem__, places)))
+        latest = max(map(datetime.fromisoformat, map(upload_times.__getitem__, positions)))
     except (IndexError, TypeError, ValueError):
         return None
     return latest.timestamp() if latest.tzinfo else None

@@ -96,19 +96,6 @@ class Pins:
             heappop(self._queue)
         return self._queue[0][1]
 
-    def needed(self) -> list[Pick]:
-        """Return the pins that the user's requirements lead to, in the order in which they were made."""
-        children: dict[Pick | None, list[Pick]] = {}
-        for key, demands in self.demands.items():
-            for asked in demands.asked:
-                children.setdefault(asked.parent, []).append(self.pins[key].pick)
-        reached: set[Pick] = set()
-        pending = children.pop(None, [])
-        while pending:
-            reached.add(pick := pending.pop())
-            pending += children.pop(pick, [])
-        return sorted(reached, key=lambda pick: self.pins[pick.key].number)
-
 
 def _copied(level: Level) -> Level:
     other = copy(level)

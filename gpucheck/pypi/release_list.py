@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import Any, NamedTuple
 
 from packaging.utils import canonicalize_name
@@ -30,9 +31,9 @@ class ReleaseList:
         self,
         summary: Summary,
         links_at: Callable[[int], list[Link]],
-        uploaded_by: Callable[[int], float | None] = lambda place: None,
+        uploaded_by: Callable[[int], float | None] = lambda position: None,
     ) -> None:
-        """Both functions take a release's place in `summary.versions`.
+        """Both functions take a release's position in `summary.versions`.
 
         `links_at` gives its files in the page's order. `uploaded_by` gives a timestamp that none of them is later than,
         where that is known without a look at them.
@@ -45,22 +46,24 @@ class ReleaseList:
     def of(cls, listing: Listing, project: str) -> "ReleaseList":
         summary, members = by_release([link.filename for link in listing.links], project)
         summary = summary._replace(status=listing.status, described=listing.described)
-        return cls(summary, lambda place: [listing.links[number] for number in members[place]])
+        return cls(summary, lambda position: [listing.links[number] for number in members[position]])
 
     def newest_first(self) -> Iterator[Version]:
-        return map(_valid, self.summary.versions)
+        return map(_as_version, self.summary.versions)
 
     def links(self, version: Version) -> list[Link]:
         """Return the files of a release; none if the page lacks it."""
         versions = self.summary.versions
-        if versions and _valid(versions[0]) == version:
+        if versions and _as_version(versions[0]) == version:
             return self.links_at(0)
-        place = bisect_left(versions, True, key=lambda text: _valid(text) <= version)
-        return self.links_at(place) if place < len(versions) and _valid(versions[place]) == version else []
+        position = bisect_left(versions, True, key=lambda text: _as_version(text) <= version)
+        return (
+            self.links_at(position) if position < len(versions) and _as_version(versions[position]) == version else []
+        )
 
     def all_links(self) -> Iterator[Link]:
-        for place in range(len(self.summary.versions)):
-            yield from self.links_at(place)
+        for position in range(len(self.summary.versions)):
+            yield from self.links_at(position)
 
 
 class FlatPage:
@@ -68,14 +71,18 @@ class FlatPage:
 
     def __init__(self, listing: Listing) -> None:
         self.listing = listing
-        self._names = sorted((canonicalize_name(link.filename), place) for place, link in enumerate(listing.links))
+        self._names = sorted(
+            (canonicalize_name(link.filename), position) for position, link in enumerate(listing.links)
+        )
 
     def releases_of(self, project: str) -> ReleaseList:
         prefixes = (f"{project}-", f"{project} ", f"python-{project}-")  # The last is an RPM's.
-        places = sorted({place for prefix in prefixes for place in self._places_from(prefix)})
-        return ReleaseList.of(self.listing._replace(links=[self.listing.links[place] for place in places]), project)
+        positions = sorted({position for prefix in prefixes for position in self._positions_from(prefix)})
+        return ReleaseList.of(
+            self.listing._replace(links=[self.listing.links[position] for position in positions]), project
+        )
 
-    def _places_from(self, prefix: str) -> Iterator[int]:
+    def _positions_from(self, prefix: str) -> Iterator[int]:
         at = bisect_left(self._names, (prefix,))
         while at < len(self._names) and self._names[at][0].startswith(prefix):
             yield self._names[at][1]
@@ -83,37 +90,35 @@ class FlatPage:
 
 
 def by_release(filenames: Sequence[str], project: str) -> tuple[Summary, list[list[int]]]:
-    """Return a page's summary, and for each of its versions the places of that release's files."""
+    """Return a page's summary, and for each of its versions the positions of that release's files."""
     by_text = _by_version_text(filenames, project)
-    by_version: dict[Version | None, tuple[str, list[int]]] = {}
-    for text, places in by_text.items():
-        _, gathered = by_version.setdefault(parse_version(text), (text, places))
-        if gathered is not places:  # `1.0` beside `1.0.0`
-            gathered[:] = sorted(gathered + places)
-    releases = [by_version[version] for version in sorted(filter(None, by_version), reverse=True)]
-    own = (filenames[place] for places in by_text.values() for place in places)
+    spellings: dict[Version | None, list[str]] = {}  # `1.0` and `1.0.0` are one version.
+    for text in by_text:
+        spellings.setdefault(parse_version(text), []).append(text)
+    releases = [spellings[version] for version in sorted(filter(None, spellings), reverse=True)]
+    own = (filenames[position] for positions in by_text.values() for position in positions)
     summary = Summary(
-        versions=[text for text, _ in releases],
+        versions=[texts[0] for texts in releases],
         has_files=bool(filenames),
-        has_invalid_versions=None in by_version,
+        has_invalid_versions=None in spellings,
         has_platform_wheels=any(name.endswith(".whl") and not name.endswith("-any.whl") for name in own),
     )
-    return summary, [places for _, places in releases]
+    return summary, [sorted(chain(*map(by_text.__getitem__, texts))) for texts in releases]
 
 
 def _by_version_text(filenames: Sequence[str], project: str) -> dict[str, list[int]]:
     found: dict[str, list[int]] = {}
     # Pages list the wheels of a release together, so most begin as the one before did.
-    prefix, places = "", list[int]()
-    for place, filename in enumerate(filenames):
+    prefix, positions = "", list[int]()
+    for position, filename in enumerate(filenames):
         if prefix and filename.startswith(prefix) and filename.endswith(".whl"):
-            places.append(place)
+            positions.append(position)
         elif (text := version_text(filename, project)) is not None:
-            places = found.setdefault(text, [])
-            places.append(place)
+            positions = found.setdefault(text, [])
+            positions.append(position)
             prefix = f"{filename.partition('-')[0]}-{text}-" if filename.endswith(".whl") and "-" not in text else ""
     return found
 
 
-def _valid(text: str) -> Version:
+def _as_version(text: str) -> Version:
     return parse_version(text) or Version(text)

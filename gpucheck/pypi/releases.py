@@ -51,7 +51,7 @@ class Project:
         self._pages: list[Offer] = []  # by rank, and without the files that came too late
         self._offers: dict[str | None, Offer] = {}  # by a file's address
         self._given: dict[Version, list[Artifact]] = {}
-        self._made: dict[tuple[Version, int], Artifact | None] = {}  # by its place among its release's links
+        self._made: dict[tuple[Version, int], Artifact | None] = {}  # by its position among its release's links
         self._files: dict[Version, list[Artifact]] = {}
         for offer in sorted(offers, key=lambda offer: offer.rank):
             self._add(offer)
@@ -91,11 +91,14 @@ class Project:
         if version in self._given:
             return [file for file in self._given[version] if is_wanted(file.name.text)]
         found = []
-        for place, (link, offer) in enumerate(self._links(version)):
+        for position, (link, offer) in enumerate(self._links(version)):
             if is_wanted(link.filename):
-                if (version, place) not in self._made:  # Artifacts compare by identity, so threads must agree on one.
-                    self._made.setdefault((version, place), self._artifact(link))
-                if artifact := self._made[version, place]:
+                if (
+                    version,
+                    position,
+                ) not in self._made:  # Artifacts compare by identity, so threads must agree on one.
+                    self._made.setdefault((version, position), self._artifact(link))
+                if artifact := self._made[version, position]:
                     self._offers.setdefault(artifact.url, offer)
                     found.append(artifact)
         return found
@@ -126,19 +129,21 @@ class Project:
     def _in_time(self, offer: Offer, limit: datetime) -> ReleaseList:
         """Return a page's releases without the files that were uploaded from `limit` on."""
         releases, kept, timestamp = offer.releases, [], limit.timestamp()
-        for place, text in enumerate(releases.summary.versions):
-            if (releases.uploaded_by(place) or timestamp) < timestamp:
-                kept.append(place)
+        for position, text in enumerate(releases.summary.versions):
+            if (latest := releases.uploaded_by(position)) is not None and latest < timestamp:
+                kept.append(position)
                 continue
-            in_time = [self._is_in_time(link, offer, limit) for link in releases.links_at(place)]
+            in_time = [self._is_in_time(link, offer, limit) for link in releases.links_at(position)]
             if any(in_time):
-                kept.append(place)
+                kept.append(position)
             if not all(in_time):
                 self.before = limit
                 self.too_new.add(Version(text))
         return ReleaseList(
-            releases.summary._replace(versions=[releases.summary.versions[place] for place in kept]),
-            lambda place: [link for link in releases.links_at(kept[place]) if self._is_in_time(link, offer, limit)],
+            releases.summary._replace(versions=[releases.summary.versions[position] for position in kept]),
+            lambda position: [
+                link for link in releases.links_at(kept[position]) if self._is_in_time(link, offer, limit)
+            ],
         )
 
     def _is_in_time(self, link: Link, offer: Offer, limit: datetime) -> bool:

@@ -35,6 +35,7 @@ class Resolution:
         self._prefetcher = Prefetcher(search)
         self._waived = Waived()
         self._has_failed = False
+        self._trapping_cycle: tuple[str, ...] = ()
 
     def install(self) -> Install:
         """Return what the installer would put in place, with a nearest miss for what it cannot."""
@@ -57,6 +58,8 @@ class Resolution:
         if self._has_failed:
             packages = self._diagnosis.nearest_misses | packages
             problems = [*self._diagnosis.failures, *problems]
+        else:
+            problems += surprises.pip_crash(self._trapping_cycle)
         marked = (self._marked_if_requested(name, package) for name, package in packages.items())
         return Install(packages=tuple(marked), problems=tuple(problems))
 
@@ -72,7 +75,9 @@ class Resolution:
             roots = [root for root in self._requirements.roots if root not in self._waived]
             search = Backtracking(Provider(self._search, self._prefetcher, self._waived, MAX_FILES + 2 * len(roots)))
             try:
-                return self._as_listed(roots) or _resolved(roots, search)
+                chosen = self._as_listed(roots) or _resolved(roots, search)
+                self._trapping_cycle = tuple(dict.fromkeys(key.name for key in search.trapping_cycle))
+                return chosen
             except Impossible as failure:
                 may_retry = self._diagnosis.after_impossible(roots, failure.causes, search.first_conflicts)
             except TooDeep:

@@ -27,6 +27,13 @@ def invalid_installed(chosen: Iterable[Candidate]) -> Iterator[Problem]:
             yield InvalidInstalledRequirement(package=candidate.package.name, requirement=candidate.invalid_requirement)
 
 
+def pip_crash(cycle: tuple[str, ...]) -> Iterator[Problem]:
+    if cycle:
+        from gpucheck.model.problems.resolution import PipWouldCrash
+
+        yield PipWouldCrash(cycle=cycle)
+
+
 def unknown_extras(roots: Sequence[ResolverRequirement], chosen: Mapping[str, Candidate]) -> Iterator[Problem]:
     """Yield the extras that do not exist. An installer only warns of `jax[cuda21]`, and installs the CPU build."""
     for root in roots:

@@ -73,6 +73,7 @@ class StatusLine:
                 redirect_stdout=False,
             )
             self._live.start(refresh=True)
+            self._live.console.show_cursor(True)  # A run that is killed could not bring it back.
 
     def _text(self) -> "Text":
         from rich.text import Text

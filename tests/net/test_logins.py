@@ -4,6 +4,7 @@ import os
 import sys
 from base64 import b64encode
 
+from tests.support.cache import stored_bytes
 from tests.support.packages import torch_releases, wheel
 
 SECRET = "s3cr3t"
@@ -13,10 +14,6 @@ FORMATS = ("text", "json", "markdown", "github")
 
 def guarded(handler):
     return handler.serve() if handler.headers["Authorization"] == BASIC else handler.reply(401)
-
-
-def files_under(folder):
-    return [path for path in folder.rglob("*") if path.is_file()]
 
 
 def test_a_login_stays_out_of_output_and_cache(server, command, write, tmp_path):
@@ -38,9 +35,7 @@ def test_a_login_stays_out_of_output_and_cache(server, command, write, tmp_path)
                 tmp_path / "c",
             )
             assert run.exit in (1, 2, 4) and SECRET not in run.out + run.err
-    assert not any(
-        word.encode() in path.read_bytes() for path in files_under(tmp_path / "c") for word in (SECRET, BASIC)
-    )
+    assert not any(word.encode() in stored_bytes(tmp_path / "c") for word in (SECRET, BASIC))
 
 
 def test_logins_come_from_netrc_and_keyring(server, process, write, tmp_path):

@@ -2,12 +2,12 @@
 
 import json
 import time
-from pathlib import Path
 
 import pytest
 
 from gpucheck.text import redact, with_safe_logins
 from tests.net.test_logins import FORMATS
+from tests.support.cache import stored_bytes
 from tests.support.locks import LOCKS
 from tests.support.packages import torch_releases, wheel
 
@@ -59,7 +59,7 @@ def test_no_part_of_a_password_is_shown_or_stored(server, command, write, monkey
             write(name, (text or LOCKS[name](server, releases[-2]).replace(server.url, "HOST")).replace("HOST", host))
         options = "--cuda", "12.4", "--python", "3.12", "-v", "--cache-dir", "cache", "--format", FORMATS[number % 4]
         run = command(*(argument.replace("HOST", host) for argument in arguments), *options)
-        stored = b"".join(path.read_bytes() for path in Path("cache").rglob("*") if path.is_file())
+        stored = stored_bytes("cache")
         seen = run.out + run.err + stored.decode(errors="replace")
         assert "qzx" not in seen and "jvk" not in seen and "gpucheck failed with" not in seen, (
             password,
@@ -90,7 +90,7 @@ def test_a_login_in_a_packages_metadata_is_not_cached(server, check):
     server.add(needed, wheel("app", requires=[f"lib @ {url}"]))
     run = check("app", "--cache-dir", "cache")
     assert "app" in run.versions and "qzx" not in json.dumps(run.json)
-    assert not any(b"qzx" in path.read_bytes() for path in Path("cache").rglob("*") if path.is_file())
+    assert b"qzx" not in stored_bytes("cache")
 
 
 @pytest.mark.parametrize(
@@ -120,3 +120,12 @@ def test_a_login_that_looks_like_a_host_is_masked_too(login):
 )
 def test_a_sound_url_in_a_file_is_left_alone(text):
     assert with_safe_logins(text) == text
+
+
+@pytest.mark.parametrize(("login", "is_kept"), [("", True), ("me:qzx@", False)])
+def test_a_login_behind_escaped_slashes_stays_out_of_the_cache(server, command, login, is_kept):
+    server.add(wheel("a"), url=server.url.replace("//", f"//{login}") + "/files/a-1.0-py3-none-any.whl")
+    kind, page = server.page("a")
+    server.fail("/simple/a/", lambda handler: handler.document(kind, page.replace(b"/", b"\\/")))
+    assert command("a", "--cache-dir", "cache").exit == 0
+    assert (b"files" in stored_bytes("cache"), b"qzx" in stored_bytes("cache")) == (is_kept, False)

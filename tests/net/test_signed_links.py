@@ -1,7 +1,6 @@
 """A presigned link is a secret, and expires."""
 
 import re
-from pathlib import Path
 
 import pytest
 
@@ -41,7 +40,7 @@ def test_no_signature_is_stored_and_a_later_run_gets_a_new_one(server, check, as
     second = check(*arguments)
     assert (first.exit, second.outcome) == (0, (1, {"gpu-arch"}))
     assert check(*arguments, "--offline").outcome == second.outcome
-    stored = b"".join(path.read_bytes() for path in Path("cache").rglob("*") if path.is_file())
+    stored = stored_bytes("cache")
     assert b"c0ffee" not in stored and "c0ffee" not in first.out + first.err + second.out + second.err
 
 

@@ -34,3 +34,11 @@ def test_a_chain_longer_than_pythons_stack_is_resolved(tmp_path, command):
         save(tmp_path, wheel(f"p{number}", requires=[f"p{number - 1}"] if number else []))
     run = command("p1199", "--no-index", "--find-links", tmp_path, "--no-cache")
     assert run.exit == 0 and re.search("1,?200 packages", run.out)
+
+
+def test_a_cycle_on_which_pip_crashes_does_not_pass(server, check):
+    server.add(wheel("a", "2", requires=["c"]), wheel("a", "1"), wheel("c", requires=["d"]), wheel("d", requires=["c"]))
+    server.add(wheel("top", requires=["a", "z"]), wheel("z", requires=["a<2"]))
+    run = check("top")
+    assert run.exit == 4 and "RecursionError" in run.finding("not-checked")["message"]
+    assert check("top", "a==1").exit == 0

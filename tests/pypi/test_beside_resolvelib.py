@@ -92,8 +92,10 @@ class PipsProvider(resolvelib.AbstractProvider):
 
 
 def ours(graph, rounds):
+    search = Backtracking(graph)
     try:
-        return Backtracking(graph).resolve(graph.roots, rounds)
+        picks = search.resolve(graph.roots, rounds)
+        return "endless" if search.trapping_cycle else picks
     except Impossible as failure:
         return [tuple(cause) for cause in failure.causes]
     except TooDeep:
@@ -106,6 +108,8 @@ def resolvelibs(graph, rounds):
         return list(resolver.resolve(graph.roots, rounds).mapping.values())
     except resolvelib.ResolutionImpossible as failure:
         return [tuple(cause) for cause in failure.causes]
+    except RecursionError:
+        return "endless"
     except resolvelib.ResolutionTooDeep:
         return "too deep"
 
@@ -114,9 +118,6 @@ def resolvelibs(graph, rounds):
 def test_the_same_picks_are_tried_in_the_same_order_with_the_same_end(rounds):
     for seed in SEEDS:
         graph = Graph(seed)
-        try:
-            expected = resolvelibs(graph, rounds), list(graph.tried)
-        except RecursionError:  # resolvelib cannot leave a cycle that nothing requires any more.
-            continue
+        expected = resolvelibs(graph, rounds), list(graph.tried)
         graph.tried.clear()
         assert (ours(graph, rounds), list(graph.tried)) == expected, seed

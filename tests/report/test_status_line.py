@@ -53,7 +53,7 @@ def test_it_shows_what_it_waits_for_and_then_the_verdict_before_the_fix(server):
     older_release.set()
     assert terminal.finish() == 1
     assert terminal.shown.count(b"incompatible") == 1 and b"app==1.0" in terminal.shown
-    assert terminal.shown.count(b"\x1b[?25l") == terminal.shown.count(b"\x1b[?25h")  # The cursor is back.
+    assert terminal.shown.rfind(b"\x1b[?25l") < terminal.shown.rfind(b"\x1b[?25h")  # The cursor shows.
 
 
 @pytest.mark.parametrize("is_terminal", [True, False])

@@ -35,6 +35,12 @@ class SearchTooLong(Failure):
     """The resolver hit its bound before it found an answer."""
 
 
+class PipWouldCrash(Failure):
+    """pip finds an install, and then recurses without end over packages that require each other."""
+
+    cycle: tuple[str, ...]
+
+
 class Unresolved(Failure):
     """The resolver failed, in a trial that does not ask why."""
 

@@ -51,6 +51,17 @@ def _only_pre_releases(problem: resolution.OnlyPreReleases, machine: Machine) ->
 
 
 @explain.register
+def _pip_would_crash(problem: resolution.PipWouldCrash, machine: Machine) -> Iterator[Finding]:
+    # A fault of pip's that a later release may mend, so the verdict is unknown.
+    yield error(
+        problem,
+        Code.NOT_CHECKED,
+        f"pip 26 would crash with a RecursionError, on a cycle of requirements through {listed(problem.cycle, 3)}. "
+        "Install with uv, or pin the versions that -v lists.",
+    )
+
+
+@explain.register
 def _search_too_long(problem: resolution.SearchTooLong, machine: Machine) -> Iterator[Finding]:
     yield error(
         problem,
