@@ -57,9 +57,8 @@ class ReleaseList:
         if versions and _as_version(versions[0]) == version:
             return self.links_at(0)
         position = bisect_left(versions, True, key=lambda text: _as_version(text) <= version)
-        return (
-            self.links_at(position) if position < len(versions) and _as_version(versions[position]) == version else []
-        )
+        is_listed = position < len(versions) and _as_version(versions[position]) == version
+        return self.links_at(position) if is_listed else []
 
     def all_links(self) -> Iterator[Link]:
         for position in range(len(self.summary.versions)):
@@ -78,9 +77,8 @@ class FlatPage:
     def releases_of(self, project: str) -> ReleaseList:
         prefixes = (f"{project}-", f"{project} ", f"python-{project}-")  # The last is an RPM's.
         positions = sorted({position for prefix in prefixes for position in self._positions_from(prefix)})
-        return ReleaseList.of(
-            self.listing._replace(links=[self.listing.links[position] for position in positions]), project
-        )
+        links = [self.listing.links[position] for position in positions]
+        return ReleaseList.of(self.listing._replace(links=links), project)
 
     def _positions_from(self, prefix: str) -> Iterator[int]:
         at = bisect_left(self._names, (prefix,))

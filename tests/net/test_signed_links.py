@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.net.runs import T4, with_kernels
+from tests.support.cache import stored_bytes
 
 
 class Signer:
