@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable, Iterable
 from contextlib import closing, suppress
 from functools import partial
 from queue import Empty, SimpleQueue
+from types import TracebackType
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
@@ -53,6 +54,7 @@ class Task(Generic[T]):
         self._unfinished.acquire()
         self._value: T
         self._error: BaseException | None = None
+        self._traceback: TracebackType | None = None
 
     def start(self) -> "Task[T]":
         """Begin the work in the background."""
@@ -68,7 +70,7 @@ class Task(Generic[T]):
         try:
             self._value = work()
         except BaseException as error:
-            self._error = error
+            self._error, self._traceback = error, error.__traceback__
         self._is_done = True
         self._unfinished.release()
 
@@ -84,7 +86,8 @@ class Task(Generic[T]):
             self.run()
             self.wait()
         if self._error is not None:
-            raise self._error
+            # A plain `raise` would add to the traceback, and so keep the frames of every caller alive.
+            raise self._error.with_traceback(self._traceback)
         return self._value
 
 

@@ -42,6 +42,7 @@ class PackageFiles:
 
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._of_files: Memo[Contents] = Memo()  # A fleet's environments and a search's trials read the same wheels.
         self._installed: Memo[Contents] = Memo()
         self._startups: Memo[Startup] = Memo()
 
@@ -79,7 +80,10 @@ class PackageFiles:
             )
             return records.to_json(found)
 
-        return records.from_json(self._store.remembered("binaries", artifact, work, detail=extent))
+        def record() -> Contents:
+            return records.from_json(self._store.remembered("binaries", artifact, work, detail=extent))
+
+        return self._of_files.get((artifact.url, artifact.name.text, extent), record)
 
     def with_linkage(self, artifact: Artifact, contents: Contents, paths: Collection[str]) -> Contents:
         """The contents of a wheel, with what the libraries at `paths` load, import and export."""

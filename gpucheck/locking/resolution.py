@@ -59,7 +59,8 @@ class PubGrubResolution:
             if fork is not own and self._policy.installs_in(fork).contains(self._place):
                 install = _beneath(install, self._install_of(self._picks(fork)))
         # A release that could not be read, though it is not installed, may have changed any choice.
-        faults = (replace(fault, package=None) for fault in solver.faults if fault not in install.problems)
+        told = set(install.problems)
+        faults = (replace(fault, package=None) for fault in solver.faults if fault not in told)
         others = (
             *faults,
             *self._policy.problems,
