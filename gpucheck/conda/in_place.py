@@ -23,17 +23,11 @@ def prepared(
     """Return a solver that keeps what the tool would keep, and every spec that has to be met."""
     asked = {spec.name for spec in named}
     is_conda = command.config.tool == "conda"
-    renews = (is_conda and not command.keeps_satisfied) or command.verb == "update"
-    renewed = asked if renews else {spec.name for spec in named if spec.channel}
     records = [_as_record(package) for package in meta.records]
-    favoured = [] if command.updates_all else [record for record in records if record["name"] not in renewed]
-    solver = solver.holding(installed=records, favoured=favoured)
+    solver = solver.holding(installed=records, favoured=_favoured(records, named, command))
     history = [spec._replace(channel=None) for spec in map(specs.parse, meta.history) if spec.name not in asked]
     binding = [*named, *(history if is_conda and not command.updates_all else ())]
-    wanted = {spec.name for spec in history}
-    others = sorted((one for one in records if one["name"] not in asked), key=lambda one: one["name"] not in wanted)
-    if command.updates_all and not is_conda and wanted:  # mamba drops what is no longer needed.
-        others = [one for one in others if one["name"] in wanted]
+    others = _to_keep([record for record in records if record["name"] not in asked], history, command)
     solver.fetch(binding)
     for kept in _attempts(solver, binding, others, command):
         if _is_solvable(solver, binding, kept):
@@ -43,6 +37,23 @@ def prepared(
     if not _is_solvable(solver, binding, []):
         return solver, binding
     return solver.holding(kept=_most_that_can_stay(solver, binding, [], [one["name"] for one in others])), binding
+
+
+def _favoured(records: Sequence[Record], named: Sequence[Spec], command: CondaCommand) -> list[Record]:
+    """Return the installed records that the solver is to prefer to newer ones."""
+    if command.updates_all:
+        return []
+    renews = (command.config.tool == "conda" and not command.keeps_satisfied) or command.verb == "update"
+    renewed = {spec.name for spec in named if renews or spec.channel}
+    return [record for record in records if record["name"] not in renewed]
+
+
+def _to_keep(unnamed: Sequence[Record], history: Sequence[Spec], command: CondaCommand) -> list[Record]:
+    """Return the records that the tool tries to keep, with those that the user once asked for first."""
+    wanted = {spec.name for spec in history}
+    if command.updates_all and command.config.tool != "conda" and wanted:  # mamba drops what is no longer needed.
+        return [record for record in unnamed if record["name"] in wanted]
+    return sorted(unnamed, key=lambda record: record["name"] not in wanted)
 
 
 def _attempts(

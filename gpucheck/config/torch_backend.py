@@ -1,6 +1,7 @@
 """uv's `torch-backend`: which of PyTorch's indexes it asks on a machine, and for which packages."""
 
 import re
+from collections.abc import Container
 from typing import Any
 
 from gpucheck.config import viewpoint
@@ -52,10 +53,18 @@ def _automatic(facts: dict[str, Any], torch: TorchIndexes, machine: Machine) -> 
         rows = (row for row in facts["cuda"] if _runs(row, driver or machine.driver, machine))
         return [*(name for row in rows for name in row["backends"]), "cpu"]
     present = {amd} if amd else {gpu.arch for gpu in machine.gpus or ()}
-    if system == "linux" and (row := next((row for arch, row in facts["amd"].items() if arch in present), None)):
-        newer = facts["rocm"][: facts["rocm"].index(row["oldest"]) + 1]
-        return [*(name for name in newer if name != row.get("but")), "cpu"]
+    if system == "linux" and (for_amd := _rocm_backends(facts, present)):
+        return for_amd
     return ["xpu" if machine.gpus_of("intel") else "cpu"]
+
+
+def _rocm_backends(facts: dict[str, Any], present: Container[str | None]) -> list[str]:
+    """The backends that uv tries for these architectures, the newest first; none if it knows none of them."""
+    row = next((row for arch, row in facts["amd"].items() if arch in present), None)
+    if not row:
+        return []
+    newer = facts["rocm"][: facts["rocm"].index(row["oldest"]) + 1]
+    return [*(name for name in newer if name != row.get("but")), "cpu"]
 
 
 def _runs(row: dict[str, Any], driver: str | None, machine: Machine) -> bool:

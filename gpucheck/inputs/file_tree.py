@@ -92,18 +92,25 @@ def replaced(node: Node, parts: tuple[str, ...], new: Node) -> Node:
     """Return the tree with another node at a path. The folders on the way are made."""
     folders = []
     for name in parts:
-        folders.append(node if isinstance(node, Folder) else Folder(rest=node if isinstance(node, Unseen) else None))
+        folders.append(_as_folder(node))
         node = child(node, name)
     for folder, name in reversed(list(zip(folders, parts, strict=True))):
         new = folder._replace(entries={**folder.entries, name: new})
     return new
 
 
+def _as_folder(node: Node) -> Folder:
+    """Return the folder that a node is, or that would take its place. What was unseen in it stays so."""
+    if isinstance(node, Folder):
+        return node
+    return Folder(rest=node if isinstance(node, Unseen) else None)
+
+
 def differences(before: Node, after: Node, path: PurePosixPath) -> Iterator[PurePosixPath]:
     """Yield the paths at which two trees differ, and none below those."""
     if before == after:
         return
-    earlier = before if isinstance(before, Folder) else Folder(rest=before if isinstance(before, Unseen) else None)
+    earlier = _as_folder(before)
     if isinstance(after, Folder) and after.entries and (after.layers, after.rest) == (earlier.layers, earlier.rest):
         for name in {**earlier.entries, **after.entries}:
             yield from differences(child(earlier, name), child(after, name), path / name)

@@ -47,4 +47,6 @@ def _as_on_disk(torch: BuildTorch, folder: Path) -> BuildTorch:
     elif "cuda" in stated:
         torch = torch._replace(runtime=Runtime.CPU, runtime_version=Release())
     abi = re.search(r"_GLIBCXX_USE_CXX11_ABI=([01])", text_or_empty(folder / "share/cmake/Torch/TorchConfig.cmake"))
-    return torch._replace(abi="new" if abi[1] == "1" else "old") if abi else torch
+    if abi is None:
+        return torch
+    return torch._replace(abi="new" if abi[1] == "1" else "old")

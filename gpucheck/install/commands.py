@@ -54,11 +54,38 @@ class Tracked(NamedTuple):
 def after(tracked: Tracked, command: RunInstaller, order: int, apply: Apply) -> tuple[Tracked, list[Problem]]:
     """Return the environment after a command, and the problems that no later command can mend."""
     before = tracked.environment
+    now = _applied(command, tracked, apply)
+    is_locked = any(isinstance(step, LockSync | CondaLockSync) for step in command.steps)
+    if command.removes_rest and is_locked and not now.has_failed:  # Whatever was there before, this is what is left.
+        tracked = tracked._replace(is_known=True, disturbed_by=frozenset())
+    asked = {one.name: one for step in command.steps if isinstance(step, PipInstall) for one in step.requirements}
     earlier = by_pypi_name(before.packages)
+    arrival = _Arrival(earlier, asked, Origin(command.line, order), bool(tracked.disturbed_by) and not is_locked)
+    packages = _with_origins(now, arrival, command)
+    present = by_pypi_name(packages)
+    changed = {name for name, old in earlier.items() if name not in present or present[name].origin != old.origin}
+    lasting, mendable = _problems(before, now, changed)
+    still_asked = {name: word for name, word in tracked.asked.items() if name in present}
+    uninstalled = {**tracked.uninstalled, **dict.fromkeys(before.names - now.names, command.line)}
+    tracked = tracked._replace(
+        environment=now._replace(packages=packages, problems=mendable),
+        asked=still_asked | {name: (one, command.line) for name, one in asked.items() if name in now.chosen},
+        uninstalled={name: line for name, line in uninstalled.items() if name not in present},
+        let_go=tracked.let_go.union(*(reachable(name, earlier) for name in changed)),
+        without_files=tuple(shared_files.taken(tracked.without_files, before, now, command)),
+        is_in_use=tracked.is_in_use or any(_is_for_more_than_tools(step, command) for step in command.steps),
+        last_change=order,
+    )
+    return tracked, lasting
+
+
+def _applied(command: RunInstaller, tracked: Tracked, apply: Apply) -> Environment:
+    """Return the environment that a command's steps leave, with the problems of this command alone."""
+    before = tracked.environment
     start = before._replace(
         problems=(command.refusal,) if command.refusal else (),
         locked=(),
-        earlier=frozenset(earlier),
+        earlier=frozenset(by_pypi_name(before.packages)),
         chosen=frozenset(),
         reinstalls=command.reinstalls,
         is_whole=tracked.is_whole,
@@ -66,35 +93,21 @@ def after(tracked: Tracked, command: RunInstaller, order: int, apply: Apply) -> 
     now = apply(start)
     if command.tool == "uv add" and not command.removes_rest and now.machine.python == before.machine.python:
         now = now._replace(on_disk=before.on_disk)  # uv locks without regard to it, and then leaves the rest in place.
-    if command.removes_rest and not now.has_failed:
-        now = now.without(now.names - now.chosen)
-    is_locked = any(isinstance(step, LockSync | CondaLockSync) for step in command.steps)
-    if command.removes_rest and is_locked and not now.has_failed:  # Whatever was there before, this is what is left.
-        tracked = tracked._replace(is_known=True, disturbed_by=frozenset())
-    asked = {one.name: one for step in command.steps if isinstance(step, PipInstall) for one in step.requirements}
-    arrival = _Arrival(earlier, asked, Origin(command.line, order), bool(tracked.disturbed_by) and not is_locked)
-    packages = tuple(map(arrival.of, _without_overwritten(now.packages, earlier)))
-    if _may_bring_more(command, now):
-        packages = tuple(
-            one if pypi_name(one.name) in now.chosen else replace(one, may_differ=True) for one in packages
-        )
-    present = by_pypi_name(packages)
-    changed = {name for name, old in earlier.items() if name not in present or present[name].origin != old.origin}
+    return now.without(now.names - now.chosen) if command.removes_rest and not now.has_failed else now
+
+
+def _with_origins(now: Environment, arrival: "_Arrival", command: RunInstaller) -> tuple[Package, ...]:
+    packages = tuple(map(arrival.of, _without_overwritten(now.packages, arrival.earlier)))
+    if not _may_bring_more(command, now):
+        return packages
+    return tuple(one if pypi_name(one.name) in now.chosen else replace(one, may_differ=True) for one in packages)
+
+
+def _problems(before: Environment, now: Environment, changed: set[str]) -> tuple[list[Problem], tuple[Problem, ...]]:
+    """Return the problems that no later command can mend, and those that last only as long as their packages."""
     lasting = [one for one in now.problems if isinstance(one, Failure | SdistChosen) or one.package is None]
-    passing = [one for one in before.problems if pypi_name(one.package or "") not in changed]
-    passing += (one for one in now.problems if one not in lasting)
-    gone = dict.fromkeys(before.names - now.names, command.line)
-    tracked = tracked._replace(
-        environment=now._replace(packages=packages, problems=tuple(passing)),
-        asked={name: word for name, word in tracked.asked.items() if name in present}
-        | {name: (one, command.line) for name, one in asked.items() if name in now.chosen},
-        uninstalled={name: line for name, line in {**tracked.uninstalled, **gone}.items() if name not in present},
-        let_go=tracked.let_go.union(*(reachable(name, earlier) for name in changed)),
-        without_files=tuple(shared_files.taken(tracked.without_files, before, now, command)),
-        is_in_use=tracked.is_in_use or any(_is_for_more_than_tools(step, command) for step in command.steps),
-        last_change=order,
-    )
-    return tracked, lasting
+    earlier = (one for one in before.problems if pypi_name(one.package or "") not in changed)
+    return lasting, (*earlier, *(one for one in now.problems if one not in lasting))
 
 
 def _may_bring_more(command: RunInstaller, now: Environment) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from gpucheck.conda import specs
 from gpucheck.conda.install import selected
+from gpucheck.conda.specs import Spec
 from gpucheck.data.packages import pypi_name
 from gpucheck.install.conda import python_in, with_conda_python
 from gpucheck.install.context import RunContext
@@ -40,22 +41,27 @@ def run(
     environment = environment._replace(conda_solves=(*environment.conda_solves, step))
     if any(isinstance(problem, Failure) for problem in install.problems):
         return _with_packages(environment, install, meta, asked)
-    is_partial = command.no_deps or command.only_deps or not (named or command.updates_all) or bool(context.saved)
     if command.no_deps or command.only_deps:
         kept = (one for one in install.packages if (one.name in asked or one.requested) == command.no_deps)
         install = replace(install, packages=tuple(kept))
-    if not is_partial:
+    elif (named or command.updates_all) and not context.saved:  # The solution is then all that stays.
         environment = _without(environment, meta, by_name(meta.records).keys() - by_name(install.packages).keys())
         meta = environment.conda_meta
+    linked = _changed(install.packages, meta)
+    environment = _with_packages(environment, install, meta, asked)
+    environment = environment._replace(conda_meta=_meta_after(meta, linked, named, command))
+    python = python_in(linked)
+    return _with_python(environment, python, command) if python else environment
+
+
+def _meta_after(meta: CondaMeta, linked: Sequence[Package], named: Sequence[Spec], command: CondaCommand) -> CondaMeta:
+    """Return conda's records, and its history of what the user asked for, once a command has linked its packages."""
+    if command.config.tool == "conda" and not linked:
+        return meta  # conda writes no history where it has nothing to do.
+    asked = {spec.name for spec in named}
     history = [CondaRequirement(spec.text, spec.location) for spec in named if not command.only_deps]
     history += (one for one in meta.history if _name(one) not in asked and not command.prunes)
-    if command.config.tool == "conda" and not _changed(install.packages, meta):
-        history = list(meta.history)  # conda writes none where it has nothing to do.
-    records = by_name(meta.records) | by_name(_changed(install.packages, meta))
-    environment = _with_packages(environment, install, meta, asked)
-    environment = environment._replace(conda_meta=CondaMeta(tuple(records.values()), tuple(history)))
-    python = python_in(_changed(install.packages, meta))
-    return _with_python(environment, python, command) if python else environment
+    return CondaMeta(tuple(by_name((*meta.records, *linked)).values()), tuple(history))
 
 
 def _meta_of(environment: Environment) -> CondaMeta:

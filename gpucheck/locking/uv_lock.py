@@ -59,8 +59,9 @@ class UvLock(UvPolicy):
         """Each project's dependencies, extras and groups are lists of their own, and only one list can fork."""
 
         def list_of(one: UserRequirement) -> tuple[str, ...]:
-            part = one.part
-            return (part.kind, part.project, part.name) if part else ("", one.location.file if one.location else "")
+            if part := one.part:
+                return part.kind, part.project, part.name
+            return ("", one.location.file if one.location else "")
 
         return [list(members) for _, members in groupby(sorted(self.requirements, key=list_of), list_of)]
 

@@ -16,7 +16,9 @@ def to_json(toolchain: Toolchain) -> dict[str, Any]:
     """What is unknown is left out."""
 
     def spelled(value: object) -> object:
-        return "none" if value == NO_NVCC else value if isinstance(value, bool) else str(value)
+        if value == NO_NVCC:
+            return "none"
+        return value if isinstance(value, bool) else str(value)
 
     facts = {key: spelled(value) for key, value in toolchain._asdict().items() if value and key != "variables"}
     return facts | {"variables": dict(toolchain.variables)}

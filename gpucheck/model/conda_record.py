@@ -31,8 +31,9 @@ def record_of_url(url: str) -> dict[str, Any]:
     record = dict(zip(("name", "version", "build"), parts, strict=True)) | {"url": address, "fn": filename}
     if _SUBDIR.fullmatch(folder):
         record["subdir"] = folder
-    digest = digest.removeprefix("sha256:")
-    return record | ({"sha256" if len(digest) == 64 else "md5": digest} if digest else {})
+    if digest := digest.removeprefix("sha256:"):
+        record["sha256" if len(digest) == 64 else "md5"] = digest
+    return record
 
 
 def package_of_record(record: Mapping[str, Any]) -> Package:

@@ -9,6 +9,8 @@ from gpucheck.text import redact
 
 
 class Code(StrEnum):
+    """The kind of a finding, as reports and `--ignore` spell it."""
+
     PYTHON_VERSION = "python-version"
     PYTHON_ABI = "python-abi"
     OS = "os"

@@ -26,7 +26,7 @@ class Section(NamedTuple):
 
     def as_options(self, *, extra: str, group: str) -> list[str]:
         """Return the words that name it, given a tool's options for an extra and for a group."""
-        return [] if self.kind == "main" else [extra if self.kind == "extra" else group, self.name]
+        return {"main": [], "extra": [extra, self.name], "group": [group, self.name]}[self.kind]
 
 
 class Entry(NamedTuple):

@@ -109,7 +109,9 @@ class CallViewpoint(Viewpoint):
         return self.included(str(seen)) if is_readable else None
 
     def included(self, place: str, by: str | None = None) -> TextFile | None:
-        start = self.folder if by is None else (by.place if isinstance(by, _Name) else self._place_of(Path(by))).parent
+        start = self.folder
+        if by is not None:
+            start = (by.place if isinstance(by, _Name) else self._place_of(Path(by))).parent
         seen = self._joined(start, place)
         match found := self._find(seen):
             case Written(text, location):  # Blank lines before it give its lines their numbers in the script.

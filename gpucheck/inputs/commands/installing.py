@@ -13,7 +13,7 @@ from gpucheck.inputs.commands.option_table import OptionTable
 from gpucheck.inputs.context import ReadContext
 from gpucheck.inputs.declared import Declared, merged
 from gpucheck.inputs.shell import contents
-from gpucheck.inputs.shell.call import Call, UnknownWord
+from gpucheck.inputs.shell.call import Call, UnknownWord, unknown_value
 from gpucheck.inputs.shell.files import Written
 from gpucheck.inputs.shell.session import Session
 from gpucheck.model.plan import Uninstall
@@ -50,7 +50,7 @@ def is_followed(arguments: Arguments, table: OptionTable, call: Call, session: S
     overruled |= {"index-url"} if session.context.request.index_url else set()
     unknown |= {name: text for name, text in variables.items() if name in {*_DECIDING, "target"} - overruled}
     if unknown:
-        reading.unfollowed(call, session, f"the value of {next(iter(unknown.values()))} is not known")
+        reading.unfollowed(call, session, unknown_value(next(iter(unknown.values()))))
         return False
     others = [f"--{one.name}" for one in arguments.unknown if one.name not in _NAMING]
     others += (text for name, text in variables.items() if name not in overruled)

@@ -12,7 +12,7 @@ from gpucheck.inputs.commands.arguments import Given, Word
 from gpucheck.inputs.commands.call_viewpoint import CallViewpoint
 from gpucheck.inputs.context import InputFile, MissingFile, ReadContext, normalized
 from gpucheck.inputs.declared import Declared, merged
-from gpucheck.inputs.shell.call import UnknownWord
+from gpucheck.inputs.shell.call import UnknownWord, unknown_value
 from gpucheck.model.location import Location
 from gpucheck.model.problems.refusals import NotInImage
 from gpucheck.net.urls import is_url
@@ -67,7 +67,7 @@ class NamedPackages:
 
     def _read(self, read: Callable[[str, Location], Declared], text: str, place: Location) -> None:
         if isinstance(text, UnknownWord):
-            self.gaps.append(f"the value of {clip(text, 60)} is not known")
+            self.gaps.append(unknown_value(clip(text, 60)))
             return
         try:
             self.add(read(text, place))

@@ -9,12 +9,14 @@ from pathlib import Path
 from gpucheck.config import installer, viewpoint
 from gpucheck.config.configuration import Configuration
 from gpucheck.errors import InputError
+from gpucheck.inputs.commands.arguments import split_verb
 from gpucheck.inputs.commands.call_viewpoint import CallViewpoint
+from gpucheck.inputs.commands.option_table import OptionTable
 from gpucheck.inputs.configured import configured
 from gpucheck.inputs.context import MissingFile, ReadContext
 from gpucheck.inputs.declared import Declared
 from gpucheck.inputs.planning import as_plan
-from gpucheck.inputs.shell.call import Call
+from gpucheck.inputs.shell.call import Call, UnknownWord, unknown_value
 from gpucheck.inputs.shell.session import Session
 from gpucheck.model.plan import PipInstall
 from gpucheck.model.problems.base import Problem
@@ -24,6 +26,7 @@ from gpucheck.model.problems.settings import SettingsNotApplied
 from gpucheck.model.sequence import RunInstaller, Unfollowed
 from gpucheck.model.sources import Sources
 from gpucheck.net.settings import HttpSettings
+from gpucheck.text import clip
 
 
 @contextmanager
@@ -49,6 +52,15 @@ def seen_from(view: CallViewpoint, call: Call, session: Session) -> Iterator[Cal
             raise
         raise InputError(f"{place}: {error}") from None
     not_checked(call, session, view.unseen_settings)
+
+
+def known_verb(call: Call, table: OptionTable, session: Session) -> tuple[str | None, Call]:
+    """Return a command's verb, and the rest. A verb whose value is not known gives None, and is noted as unfollowed."""
+    verb, rest = split_verb(call, table)
+    if isinstance(verb, UnknownWord):
+        unfollowed(call, session, unknown_value(clip(verb, 60)))
+        return None, rest
+    return verb, rest
 
 
 def unfollowed(call: Call, session: Session, reason: str) -> None:

@@ -23,6 +23,11 @@ def outline(word: str) -> str:
     return getattr(word, "outline", None) or word
 
 
+def unknown_value(word: str) -> str:
+    """Return the reason why a command with such a word is not followed."""
+    return f"the value of {word} is not known"
+
+
 class Call(NamedTuple):
     """A command after expansion, without wrappers such as `sudo` or `python -m`."""
 

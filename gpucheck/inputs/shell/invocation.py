@@ -32,6 +32,8 @@ class ScriptText(str):
 
 
 class Invocation(NamedTuple):
+    """One run of a program: its words as expanded, its variables and its streams."""
+
     runner: Runner
     session: Session
     line: Line

@@ -44,6 +44,8 @@ def follow_cells(file: InputFile, session: Session) -> None:
 
 
 class _Notebook:
+    """Follows a notebook's cells in order, in one session."""
+
     def __init__(self, path: str, session: Session) -> None:
         self._path, self._session = path, session
         self._names: dict[str, str | None] = {}  # Python's variables. Only a literal's value is known.

@@ -51,28 +51,34 @@ def read(text: str) -> Iterator[Told]:
 
 
 def _table_or_query(text: str, position: int) -> Told | None:
-    start, stated = _START.match(text), _DRIVER.search(text)
-    tool = start[1] if start else None
-    driver = driver_in(stated[1]) if stated else None
-    if stated and tool and tool.startswith(stated[1]):  # The text may end in the middle of the number.
-        driver = driver_in(tool)
+    start = _START.match(text)
+    tool = start[1] if start else None  # nvidia-smi's own version
     rows = [row for row in _ROW.finditer(text) if "|" in row[0]]
     names = [row[1] for row in rows] or (_PRODUCT.findall(text) if "Attached GPUs" in text else [])
+    versions = _versions(text, position, tool, has_heading=bool(start))
+    driver = versions.driver
     if not (driver or names):
         return None
-    found = _CUDA.search(text, stated.end(), stated.end() + _CUDA_WITHIN) if stated else None
-    is_own = stated and found and (start or "Attached GPUs" in text or "\n" not in text[stated.end() : found.start()])
     os = _os(text, [row[2] for row in rows], driver)
     # Under WSL the tool is Linux's, and the driver is Windows' with its two numbers.
     is_wsl = os == "linux" and bool(tool and driver and tool != driver and driver.count(".") == 1)
+    return versions._replace(os=os, wsl=is_wsl or None, gpus=tuple(map(nvidia_card, names)) or None)
+
+
+def _versions(text: str, position: int, tool: str | None, *, has_heading: bool) -> Told:
+    """Return the driver's version and its CUDA. Text without nvidia-smi's heading is placed where it names them."""
+    stated = _DRIVER.search(text)
+    if stated is None:
+        return Told(position)
+    # The text may end in the middle of the number.
+    driver = driver_in(tool if tool and tool.startswith(stated[1]) else stated[1])
+    found = _CUDA.search(text, stated.end(), stated.end() + _CUDA_WITHIN)
+    is_drivers = found and (has_heading or "Attached GPUs" in text or "\n" not in text[stated.end() : found.start()])
     return Told(
-        position if start else position + (stated.start() if stated else 0),
-        os=os,
-        wsl=is_wsl or None,
-        gpus=tuple(map(nvidia_card, names)) or None,
+        position if has_heading else position + stated.start(),
         driver=driver,
-        cuda=found[1] if found and is_own else None,
-        remarks=(f"gpucheck does not know the driver {clip(stated[1], 20)}.",) if stated and not driver else (),
+        cuda=found[1] if found and is_drivers else None,
+        remarks=() if driver else (f"gpucheck does not know the driver {clip(stated[1], 20)}.",),
     )
 
 

@@ -99,7 +99,8 @@ class Build:
 
     def _surroundings(self, has_torch: bool | None) -> Surroundings:
         nvcc = self._nvcc_of_torch
-        has_home = True if self.toolchain.cuda_home else None if nvcc is None else nvcc != NO_NVCC
+        has_nvcc = None if nvcc is None else nvcc != NO_NVCC
+        has_home = bool(self.toolchain.cuda_home) or has_nvcc
         machine = replace(self.machine, gpus=()) if self.setting.is_in_image else self.machine
         return Surroundings(machine, self.variables, has_torch, self.torch, nvcc, has_home)
 

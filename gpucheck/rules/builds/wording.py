@@ -51,7 +51,8 @@ def _tools(build: Build, by_files: Sequence[str], *, is_gpu_left_out: bool) -> l
 
 
 def _versions(build: Build, tools: Sequence[str]) -> str:
-    compiler = build.toolchain.cxx if "c++" in tools else build.toolchain.cc if "cc" in tools else None
+    compilers = {"c++": build.toolchain.cxx, "cc": build.toolchain.cc}
+    compiler = next((compilers[tool] for tool in compilers if tool in tools), None)
     known = [f"nvcc {build.nvcc}"] if "nvcc" in tools and build.nvcc else []
     known += [str(compiler)] if compiler else []
     return f" ({', '.join(known)})" if known else ""

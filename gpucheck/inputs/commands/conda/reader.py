@@ -8,7 +8,7 @@ from gpucheck.inputs.commands.arguments import Arguments
 from gpucheck.inputs.commands.conda import config, line_settings, prefixes, solving
 from gpucheck.inputs.commands.option_table import OptionTable
 from gpucheck.inputs.shell import environments, follow
-from gpucheck.inputs.shell.call import Call, UnknownWord
+from gpucheck.inputs.shell.call import Call
 from gpucheck.inputs.shell.session import Session
 from gpucheck.model.sequence import Unfollowed
 
@@ -17,10 +17,8 @@ _SOLVING = ("install", "create", "update", "env create", "env update")
 
 
 def read(call: Call, session: Session) -> None:
-    verb, call = _verb(call)
-    if isinstance(verb, UnknownWord):
-        reading.unfollowed(call, session, f"the value of {verb} is not known")
-    elif verb in _SOLVING:
+    verb, call = _verb(call, session)
+    if verb in _SOLVING:
         _with_arguments(call, session, "solve", partial(solving.install, verb))
     elif verb in ("remove", "env remove"):
         _with_arguments(call, session, "remove", partial(solving.remove, is_whole=verb == "env remove"))
@@ -46,8 +44,8 @@ def _table(call: Call, kind: str = "") -> OptionTable:
     return table._replace(command=call.program)
 
 
-def _verb(call: Call) -> tuple[str | None, Call]:
-    verb, call = arguments.split_verb(call, _table(call))
+def _verb(call: Call, session: Session) -> tuple[str | None, Call]:
+    verb, call = reading.known_verb(call, _table(call), session)
     if verb == "env":
         second, call = arguments.split_verb(call, _table(call, "solve"))
         return f"env {second}", call

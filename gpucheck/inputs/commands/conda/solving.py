@@ -12,7 +12,7 @@ from gpucheck.inputs.commands.arguments import Arguments, Word
 from gpucheck.inputs.commands.call_viewpoint import CallViewpoint
 from gpucheck.inputs.commands.conda import line_settings, prefixes
 from gpucheck.inputs.declared import Declared, merged
-from gpucheck.inputs.shell.call import Call, UnknownWord
+from gpucheck.inputs.shell.call import Call, UnknownWord, unknown_value
 from gpucheck.inputs.shell.files import Written
 from gpucheck.inputs.shell.session import Session
 from gpucheck.model.conda_command import CondaCommand
@@ -34,33 +34,45 @@ _BASICS = ("python", "pip", "setuptools", "wheel", "conda", "mamba", "conda-libm
 
 def install(verb: str, given: Arguments, call: Call, session: Session) -> None:
     """Read `install`, `update`, `create`, `env create` or `env update`."""
-    files = given.values_as_words("file")
-    if verb.startswith("env") and call.program == "conda":  # Its words are further files.
-        files, given = [*files, *given.words], given._replace(words=())
-    if verb.startswith("env") and call.program != "micromamba" and not (files or given.words):
-        files = [Word("environment.yml", call.line.location)]
-    place = prefixes.target(given, call, session, _name_in(files, call, session))
-    is_dry = given.has("dry-run", "download-only")
-    if is_dry and verb.endswith("create"):
-        place = PurePosixPath(f"the dry run at {call.line.location}")
-    if place and (verb.endswith("create") or (verb == "env update" and not prefixes.is_there(place, session))):
-        _create(place, given, call, session)
-    key = prefixes.existing(place, call, session)
-    brings_python = not prefixes.has_python(key, session) or (verb.endswith("create") and place is None)
-    if is_dry and not verb.endswith("create"):
-        key = destinations.of_dry_run(key, call, session).environment
+    files, given = _files(verb, given, call)
+    key, brings_python = _environment(verb, given, files, call, session)
     call = call._replace(environment=key)
     if files or given.words:
         prefixes.add_python(key, None, session)
     view = line_settings.view_of(given, call, session)
     with tool_files.attempt(view, call, session):
         if unknown := [one.value for one in given.unknown if one.name not in ("name", "prefix")]:
-            raise CannotSee(f"the value of {unknown[0]} is not known")
+            raise CannotSee(unknown_value(unknown[0]))
         command = line_settings.command_of("update" if verb == "update" else "install", given, call, session)
         declared = _declared(given, files, view, session)._replace(brings_python=brings_python)
         _solve(declared, replace(command, from_file=bool(files)), call, session, key)
         if words := [word.text for word in given.words if isinstance(word.text, UnknownWord)]:
-            raise CannotSee(f"the value of {words[0]} is not known")
+            raise CannotSee(unknown_value(words[0]))
+
+
+def _files(verb: str, given: Arguments, call: Call) -> tuple[list[Word], Arguments]:
+    """Return the files that a command reads, and its arguments without the words that name them."""
+    files = given.values_as_words("file")
+    if verb.startswith("env") and call.program == "conda":  # Its words are further files.
+        files, given = [*files, *given.words], given._replace(words=())
+    if verb.startswith("env") and call.program != "micromamba" and not (files or given.words):
+        files = [Word("environment.yml", call.line.location)]
+    return files, given
+
+
+def _environment(verb: str, given: Arguments, files: list[Word], call: Call, session: Session) -> tuple[str, bool]:
+    """Return the environment that a command changes, made if need be, and whether the command brings its Python."""
+    place = prefixes.target(given, call, session, _name_in(files, call, session))
+    creates, is_dry = verb.endswith("create"), given.has("dry-run", "download-only")
+    if is_dry and creates:
+        place = PurePosixPath(f"the dry run at {call.line.location}")
+    if place and (creates or (verb == "env update" and not prefixes.is_there(place, session))):
+        _create(place, given, call, session)
+    key = prefixes.existing(place, call, session)
+    brings_python = not prefixes.has_python(key, session) or (creates and place is None)
+    if is_dry and not creates:
+        key = destinations.of_dry_run(key, call, session).environment
+    return key, brings_python
 
 
 def remove(given: Arguments, call: Call, session: Session, *, is_whole: bool) -> None:

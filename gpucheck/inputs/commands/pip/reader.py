@@ -5,7 +5,7 @@ from functools import partial
 
 from gpucheck.errors import InputError
 from gpucheck.inputs.commands import destinations, installing, option_table, pip_programs, reading, wheelhouse
-from gpucheck.inputs.commands.arguments import Arguments, parse, split_command, split_verb
+from gpucheck.inputs.commands.arguments import Arguments, parse, split_command
 from gpucheck.inputs.commands.call_viewpoint import CallViewpoint
 from gpucheck.inputs.commands.installing import Destination
 from gpucheck.inputs.commands.named_packages import NamedPackages
@@ -13,7 +13,7 @@ from gpucheck.inputs.commands.pip import config as pip_config
 from gpucheck.inputs.commands.pip import line_settings
 from gpucheck.inputs.configured import configured
 from gpucheck.inputs.declared import Declared
-from gpucheck.inputs.shell.call import Call, UnknownWord
+from gpucheck.inputs.shell.call import Call
 from gpucheck.inputs.shell.session import Session
 from gpucheck.model.problems.refusals import Cause
 from gpucheck.model.sequence import RunInstaller
@@ -30,11 +30,8 @@ _NAMING = ("requirement", "editable", "group", "requirements-from-script")
 def read(call: Call, session: Session) -> None:
     general = option_table.load("pip_options", "pip")
     leading, _ = split_command(call, general)
-    verb, call = split_verb(call, general)
+    verb, call = reading.known_verb(call, general, session)
     if verb is None or verb in _HARMLESS:
-        return
-    if isinstance(verb, UnknownWord):
-        reading.unfollowed(call, session, f"the value of {clip(verb, 60)} is not known")
         return
     if verb not in _READ:
         hint = "".join(f"; is {near} meant?" for near in difflib.get_close_matches(verb, _READ, 1))

@@ -11,7 +11,7 @@ from gpucheck.inputs.commands.call_viewpoint import CallViewpoint
 from gpucheck.inputs.commands.project_files import LockFile, ProjectFile
 from gpucheck.inputs.context import MissingFile
 from gpucheck.inputs.shell import environments
-from gpucheck.inputs.shell.call import Call, UnknownWord
+from gpucheck.inputs.shell.call import Call, UnknownWord, unknown_value
 from gpucheck.inputs.shell.pythons import without_patch
 from gpucheck.inputs.shell.session import Session
 from gpucheck.model.sequence import OWN_ENVIRONMENT, NewEnvironment
@@ -34,7 +34,7 @@ class PoetryCommand:
         """Raises MissingFile if there is none, and CannotSee if it or a word of the command cannot be told."""
         words = (*(one.value for one in self.given.unknown), *(word.text for word in self.given.words))
         if unknown := next((word for word in words if isinstance(word, UnknownWord)), None):
-            raise CannotSee(f"the value of {unknown} is not known")
+            raise CannotSee(unknown_value(unknown))
         found = project_files.nearest(self.view, self.session.files, self.given.last("project") or ".")
         if found is None:
             raise MissingFile(self.place, "pyproject.toml")

@@ -6,7 +6,7 @@ from gpucheck.inputs.commands import arguments, option_table, project_wheel, rea
 from gpucheck.inputs.commands.poetry import editing, installing
 from gpucheck.inputs.commands.poetry.command import PoetryCommand
 from gpucheck.inputs.shell import environments, follow
-from gpucheck.inputs.shell.call import Call, UnknownWord
+from gpucheck.inputs.shell.call import Call
 from gpucheck.inputs.shell.session import Session
 
 _TABLES = "poetry_options"
@@ -26,10 +26,8 @@ _READERS: dict[str, Callable[[PoetryCommand], None]] = {
 
 def read(call: Call, session: Session) -> None:
     general = option_table.load(_TABLES, "poetry")
-    verb, rest = arguments.split_verb(call, general)
-    if isinstance(verb, UnknownWord):
-        reading.unfollowed(call, session, f"the value of {verb} is not known")
-    elif verb in ("run", "env"):
+    verb, rest = reading.known_verb(call, general, session)
+    if verb in ("run", "env"):
         given, inner = arguments.split_command(rest, general)
         (_run if verb == "run" else _env)(PoetryCommand(verb, given, inner, session))
     elif verb == "build":

@@ -14,7 +14,7 @@ from gpucheck.inputs.commands.uv import line_settings, pip_compile
 from gpucheck.inputs.commands.wheelhouse import Wheelhouses
 from gpucheck.inputs.configured import configured
 from gpucheck.inputs.declared import Declared
-from gpucheck.inputs.shell.call import Call, UnknownWord
+from gpucheck.inputs.shell.call import Call
 from gpucheck.inputs.shell.session import Session
 from gpucheck.model.requirements import UserRequirement
 from gpucheck.text import clip
@@ -27,11 +27,8 @@ _FOLLOWED = ("pip.python", "pip.system", "pip.target", "pip.prefix", "UV_PYTHON"
 
 def read(call: Call, session: Session) -> None:
     general = option_table.load("uv_options", "uv")
-    verb, call = split_verb(split_verb(call, general)[1], general)
+    verb, call = reading.known_verb(split_verb(call, general)[1], general, session)
     if verb is None or verb in _HARMLESS:
-        return
-    if isinstance(verb, UnknownWord):
-        reading.unfollowed(call, session, f"the value of {clip(verb, 60)} is not known")
         return
     if verb not in _READ:
         raise InputError(f"{call.line.location}: uv pip has no command {clip(verb, 60)}")

@@ -4,7 +4,7 @@ from gpucheck.config.viewpoint import CannotSee
 from gpucheck.inputs.commands import project_files
 from gpucheck.inputs.commands.uv import python_choice
 from gpucheck.inputs.commands.uv.command import UvCommand
-from gpucheck.inputs.shell.call import UnknownWord
+from gpucheck.inputs.shell.call import UnknownWord, unknown_value
 from gpucheck.inputs.shell.files import Unseen, Written
 from gpucheck.inputs.shell.pythons import without_patch
 from gpucheck.model.plan import FetchPython
@@ -38,7 +38,7 @@ def install(command: UvCommand) -> None:
     links = view.absolute(command.value("python-bin-dir") or view.variables.get("XDG_BIN_HOME") or "~/.local/bin")
     with command.attempt():
         if command.unknown:
-            raise CannotSee(f"the value of {command.unknown} is not known")
+            raise CannotSee(unknown_value(command.unknown))
         for asked in [word.text for word in given.words] or [python_choice.asked_for(command, view.folder)]:
             version = python_choice.version_of(asked) or python_choice.newest(command, home)
             folder, minor = home / f"{python_choice.MANAGED}{version or 3}", without_patch(version or "3")
@@ -61,5 +61,5 @@ def pin(command: UvCommand) -> None:
         command.session.files.place(path, None)
     for word in command.given.words[:1]:
         is_unknown = isinstance(word.text, UnknownWord)
-        content = Unseen(f"the value of {word.text} is not known") if is_unknown else Written(word.text, word.place)
+        content = Unseen(unknown_value(word.text)) if is_unknown else Written(word.text, word.place)
         command.session.files.place(path, content)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from gpucheck.inputs.commands import arguments, option_table, project_wheel, reading
 from gpucheck.inputs.commands.uv.command import UvCommand
-from gpucheck.inputs.shell.call import Call, UnknownWord
+from gpucheck.inputs.shell.call import Call
 from gpucheck.inputs.shell.session import Session
 
 _TABLES = "uv_project_options"
@@ -14,14 +14,11 @@ def read(call: Call, session: Session) -> None:
     if call.program == "uvx":
         return
     general = option_table.load(_TABLES, "uv")
-    verb, rest = arguments.split_verb(call, general)
+    verb, rest = reading.known_verb(call, general, session)
     if verb == "pip":
         from gpucheck.inputs.commands.uv import pip
 
         pip.read(call, session)
-        return
-    if isinstance(verb, UnknownWord):
-        reading.unfollowed(call, session, f"the value of {verb} is not known")
         return
     if verb == "python":
         second, rest = arguments.split_verb(rest, general)

@@ -17,6 +17,7 @@ from gpucheck.inputs.locks import uv as uv_lock
 from gpucheck.inputs.projects import uv_project, uv_sources, uv_workspace
 from gpucheck.inputs.projects.project import Project
 from gpucheck.inputs.projects.scope import Scope
+from gpucheck.inputs.shell.call import unknown_value
 from gpucheck.model.problems.base import Failure
 from gpucheck.model.problems.staleness import StaleUvLock
 from gpucheck.model.sequence import RunInstaller
@@ -64,7 +65,7 @@ def sync(command: UvCommand, context: ReadContext, *, is_exact: bool, added: Dec
     if key is not None:
         with command.attempt(key):
             if command.unknown:
-                raise CannotSee(f"the value of {command.unknown} is not known")
+                raise CannotSee(unknown_value(command.unknown))
             _install(command, found or workspace(command), context, key, is_exact=is_exact, added=added)
     return key
 

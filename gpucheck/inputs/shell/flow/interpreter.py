@@ -34,6 +34,8 @@ from gpucheck.model.sequence import Unfollowed
 
 
 class Interpreter:
+    """Follows parsed statements in a session, and runs none of them."""
+
     def __init__(self, session: Session) -> None:
         self.session = session
         self._stdin = DONE

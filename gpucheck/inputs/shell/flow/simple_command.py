@@ -1,7 +1,9 @@
 """Follows one command: its assignments, its words and its redirections."""
 
 import re
+from collections.abc import Mapping
 from functools import partial
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from gpucheck.inputs.shell import dash
@@ -12,11 +14,14 @@ from gpucheck.inputs.shell.programs import conditions
 from gpucheck.inputs.shell.recognition import starts_installer
 from gpucheck.inputs.shell.session import Session
 from gpucheck.inputs.shell.syntax.statements import Block, Command, Word
+from gpucheck.inputs.shell.words.expansion import Expander
 from gpucheck.model.problems.shell import InputRedirected, NotInDash, VariableNotSet, VersionUnquoted
 from gpucheck.model.sequence import RunInstaller
 
 if TYPE_CHECKING:
     from gpucheck.inputs.shell.flow.interpreter import Interpreter
+
+_MAX_WRAPPER_WORDS = 8  # An installer is looked for so far into a command, behind the likes of `sudo -E`.
 
 
 def run(command: Command, stdin: Outcome, interpreter: "Interpreter") -> Outcome:
@@ -30,9 +35,9 @@ def run(command: Command, stdin: Outcome, interpreter: "Interpreter") -> Outcome
 def _run(command: Command, stdin: Outcome, interpreter: "Interpreter") -> Outcome:
     first_unset = len(interpreter.unset)
     session, expander = interpreter.session, interpreter.expander(command.line.location)
-    count = next((index for index, word in enumerate(command.words) if not assignments.is_assignment(word.text)), None)
     texts = [word.text for word in command.words]
-    leading, written = texts[:count], texts[len(texts) if count is None else count :]
+    leading = list(takewhile(assignments.is_assignment, texts))
+    written = texts[len(leading) :]
     if written[:1] == ["[["]:
         return Outcome(conditions.double_brackets(written[1:-1], expander, session))
     if written and written[0] in assignments.DECLARATIONS:
@@ -40,30 +45,40 @@ def _run(command: Command, stdin: Outcome, interpreter: "Interpreter") -> Outcom
     placed = [(text, word.location) for word in command.words[len(leading) :] for text in expander.words(word.text)]
     streams = redirection.opened(command.redirects, stdin, expander, session)
     if not placed:
-        session.shell.status = Status.OK if not any("$?" in text for text in leading) else session.shell.status
-        for text in leading:
-            assignments.assign(text, expander, session)
-        return streams.deliver(Outcome(session.shell.status), command.line, session)
-    with session.subshell():
-        for text in leading:
-            assignments.assign(text, expander, session, exports=True)
-        variables = session.variables
+        return streams.deliver(_assign_only(leading, expander, session), command.line, session)
+    variables = _variables_with(leading, expander, session)
     words, places = zip(*placed, strict=True)
     line = command.line
     if session.shell.caller and re.search(r"\$\{?[@*1]", line.text):  # The function only passes its arguments on.
         line, places = session.shell.caller, (session.shell.caller.location,) * len(words)
     invocation = Invocation(interpreter, session, line, words, places, variables, streams.stdin, streams.output)
     first_action = len(session.actions)
-    is_install = any(starts_installer(words[index:]) for index in range(min(len(words), 8)))
-    if is_install:
+    if any(starts_installer(words[index:]) for index in range(min(len(words), _MAX_WRAPPER_WORDS))):
         _note_redirections(command, session, fails=streams.lacks_input)
-    if is_install and streams.lacks_input:
-        return Outcome(Status.LIKELY)  # The finding stops the check; the steps after it are still read.
+        if streams.lacks_input:
+            return Outcome(Status.LIKELY)  # The finding stops the check; the steps after it are still read.
     body = session.shell.functions.get(words[0])
     outcome = interpreter.run_program(invocation) if body is None else _call(body, invocation, interpreter)
     if any(isinstance(one, RunInstaller) and one.line == command.line for one in session.actions[first_action:]):
         _note_unset(command, interpreter.unset[first_unset:], session)
     return streams.deliver(outcome, command.line, session)
+
+
+def _assign_only(texts: list[str], expander: Expander, session: Session) -> Outcome:
+    """Follow a command that has nothing but assignments. One that reads `$?` still sees the last status."""
+    if not any("$?" in text for text in texts):
+        session.shell.status = Status.OK
+    for text in texts:
+        assignments.assign(text, expander, session)
+    return Outcome(session.shell.status)
+
+
+def _variables_with(leading: list[str], expander: Expander, session: Session) -> Mapping[str, str]:
+    """Return the variables that a program sees. The assignments before its name count for it alone."""
+    with session.subshell():
+        for text in leading:
+            assignments.assign(text, expander, session, exports=True)
+        return session.variables
 
 
 def _call(body: Block, invocation: Invocation, interpreter: "Interpreter") -> Outcome:

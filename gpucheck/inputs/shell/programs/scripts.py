@@ -75,11 +75,11 @@ def _follow(invocation: Invocation, script: Outcome) -> Outcome:
     is_download, has_name = isinstance(text, Download), bool(invocation.words) and invocation.words[0] != "-"
     name = invocation.name if has_name else "-"
     call = invocation if invocation.words else invocation.after(0, "-")
-    if installers.is_known_setup(call, text if is_download else name):
+    source = text if is_download else name
+    if installers.is_known_setup(call, source):
         return RAN
     reason = f"{name} cannot be read" if has_name else "the text that it runs cannot be told"
-    environment = invocation.active_environment
-    environment = None if re.search(_SYSTEM_INSTALLER, text if is_download else name) else environment
+    environment = None if re.search(_SYSTEM_INSTALLER, source) else invocation.active_environment
     invocation.report("it runs a downloaded script" if is_download else reason, environment, system=True)
     return RAN
 

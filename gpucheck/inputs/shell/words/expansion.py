@@ -105,22 +105,22 @@ class Expander:
 
     def _parameter(self, inside: str, *, is_quoted: bool) -> Iterator[Part]:
         match = _BRACED.fullmatch(inside)
-        value = self._selected(match) if match else UnknownWord(f"${{{inside}}}")
-        if match and not isinstance(value, UnknownWord):
-            operator, operand = match["operator"] or "", match["operand"] or ""
-            is_set = value not in (None, ()) and not (operator.startswith(":") and value in ("", ("",)))
-            if operator[-1:] in ("-", "=", "+", "?") and is_set == operator.endswith("+"):
-                yield from self._default(match["name"], operator[-1], operand, is_quoted=is_quoted)
-                return
-            if value is None and not operator and not (match["name"].isdigit() and self._session.shell.arguments):
-                self._unset.append(match["name"])
-            value = "" if operator.endswith("+") else self._operated(value or (() if value == () else ""), match)
-        if isinstance(value, tuple) and match and "*" in (match["name"], match["index"]) and is_quoted:
+        if match is None:
+            return _as_parts(UnknownWord(f"${{{inside}}}"), is_quoted=is_quoted)
+        value = self._selected(match)
+        if isinstance(value, UnknownWord):
+            return _as_parts(value, is_quoted=is_quoted)
+        name, operator = match["name"], match["operator"] or ""
+        if _takes_operand(value, operator):
+            return self._default(name, operator[-1], match["operand"] or "", is_quoted=is_quoted)
+        if value is None and not operator and not (name.isdigit() and self._session.shell.arguments):
+            self._unset.append(name)
+        if operator.endswith("+"):
+            return _as_parts("", is_quoted=is_quoted)
+        value = self._operated("" if value is None else value, match)
+        if isinstance(value, tuple) and "*" in (name, match["index"]) and is_quoted:
             value = joined(value, fields.separators(self._session)[:1])
-        for index, item in enumerate(value if isinstance(value, tuple) else [value or ""]):
-            if index:
-                yield Part(" ", "gap")
-            yield Part(item, "quoted" if is_quoted else "expanded")
+        return _as_parts(value, is_quoted=is_quoted)
 
     def _selected(self, match: re.Match[str]) -> Value | None:
         """Return the variable, or the items of it that an index names, or their number."""
@@ -180,3 +180,16 @@ class Expander:
         if operator[0] == "/":
             return parameters.replaced(value, operator, pattern, replacement)
         return parameters.trimmed(value, operator, pattern)
+
+
+def _takes_operand(value: Value | None, operator: str) -> bool:
+    """Whether `${name-word}` or its like gives the word: `+` if the variable is set, and the others if it is not."""
+    is_set = value not in (None, ()) and not (operator.startswith(":") and value in ("", ("",)))
+    return operator[-1:] in ("-", "=", "+", "?") and is_set == operator.endswith("+")
+
+
+def _as_parts(value: Value, *, is_quoted: bool) -> Iterator[Part]:
+    for index, item in enumerate(value if isinstance(value, tuple) else [value or ""]):
+        if index:
+            yield Part(" ", "gap")
+        yield Part(item, "quoted" if is_quoted else "expanded")

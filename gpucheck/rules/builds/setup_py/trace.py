@@ -113,11 +113,12 @@ def _torch_facts(around: Surroundings) -> dict[str, Any]:
     torch = around.torch or BuildTorch("")
     may_be_rocm = torch.runtime is Runtime.ROCM or (torch.runtime is None and bool(around.machine.gpus_of("amd")))
     hip = dotted((*torch.runtime_version, 0, 0)[:3]) if torch.runtime is Runtime.ROCM else UNKNOWN
+    cuda = str(torch.cuda.series) if len(torch.cuda) > 1 else UNKNOWN
     has_no_cuda = torch.runtime not in (None, Runtime.CUDA)
     has_home = False if has_no_cuda else around.has_cuda_home
     return {
         "torch.__version__": torch.version or UNKNOWN,
-        "torch.version.cuda": None if has_no_cuda else str(torch.cuda.series) if len(torch.cuda) > 1 else UNKNOWN,
+        "torch.version.cuda": None if has_no_cuda else cuda,
         "torch.version.hip": hip if may_be_rocm else None,
         "torch._C._GLIBCXX_USE_CXX11_ABI": torch.abi == "new" if torch.abi else UNKNOWN,
         f"{HELPERS}.CUDA_HOME": {True: TOOLKIT, False: None, None: UNKNOWN}[has_home],

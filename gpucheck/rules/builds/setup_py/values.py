@@ -47,8 +47,8 @@ def is_same(one: object, other: object) -> bool:
 
 
 def truth(value: object) -> bool | None:
-    if isinstance(value, list):  # An unknown item stands for any number of them.
-        return True if any(item is not UNKNOWN for item in value) else None if value else False
+    if isinstance(value, list):  # An unknown item stands for any number of them, even none.
+        return None if value and all(item is UNKNOWN for item in value) else bool(value)
     return bool(value) if is_plain(value) else None
 
 
