@@ -28,9 +28,9 @@ def load(request: Request, files: FromFiles, prefix: Path | None) -> Configurati
     if files.configuration:
         own = files.configuration._replace(sources=_with_request(files.configuration.sources, request))
     elif (request.installer or files.tool).startswith("uv"):
-        from gpucheck.config import uv
+        from gpucheck.config.uv import reader as uv_config
 
-        own = uv.load(
+        own = uv_config.load(
             request,
             Path(files.project_folder) if files.project_folder else None,
             is_project=files.tool == "uv add",
@@ -53,7 +53,7 @@ def load(request: Request, files: FromFiles, prefix: Path | None) -> Configurati
 def with_files(own: Configuration, options: tuple[tuple[str, str], ...], pins: tuple[IndexPin, ...]) -> Configuration:
     """Return a configuration with the options and the pins of the user's files."""
     if own.sources.resolver == "uv":
-        from gpucheck.config.uv_file_options import with_file_options
+        from gpucheck.config.uv.file_options import with_file_options
 
         sources = with_file_options(own.sources, options)
     else:

@@ -86,7 +86,7 @@ def _read_toml(file: InputFile, context: ReadContext) -> Declared:
         case "poetry.lock":
             from gpucheck.inputs.locks.poetry import read
         case "uv.lock":
-            from gpucheck.inputs.locks.uv import read
+            from gpucheck.inputs.locks.uv.reader import read
         case "pipfile":
             from gpucheck.inputs.projects.pipfile import read
         case "pixi.toml":

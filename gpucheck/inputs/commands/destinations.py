@@ -4,7 +4,7 @@ import re
 from pathlib import PurePosixPath
 
 from gpucheck.config.configuration import is_true
-from gpucheck.config.uv_settings import Settings
+from gpucheck.config.uv.settings import Settings
 from gpucheck.config.viewpoint import CannotSee
 from gpucheck.inputs import system_pythons
 from gpucheck.inputs.commands import pip_programs

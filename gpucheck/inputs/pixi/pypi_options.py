@@ -6,9 +6,10 @@ from typing import Any
 
 from packaging.utils import canonicalize_name
 
-from gpucheck.config import pixi, uv_indexes
+from gpucheck.config import pixi
 from gpucheck.config.configuration import Configuration
-from gpucheck.config.uv_settings import checked_choice
+from gpucheck.config.uv import indexes
+from gpucheck.config.uv.settings import checked_choice
 from gpucheck.inputs.pixi.manifest import Feature, Manifest
 from gpucheck.model.build_settings import BuildSettings
 from gpucheck.model.sources import ALL_PACKAGES, PackageSet, Sources, index_key
@@ -43,7 +44,7 @@ def configuration(manifest: Manifest, features: Sequence[Feature], lowest: Packa
         no_binary=_packages(tables, "no-binary"),
         builds=BuildSettings(none_isolated=not_isolated.is_all, not_isolated=not_isolated.names),
         lowest=lowest,
-        upload_limits=tuple(uv_indexes.upload_limits(*ages)),
+        upload_limits=tuple(indexes.upload_limits(*ages)),
         proxies=tuple((index_key(url), mirror) for url, mirror in settings.conda.mirrors.items()),
         trusted_hosts=settings.trusted_hosts,
     )

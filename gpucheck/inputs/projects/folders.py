@@ -8,7 +8,7 @@ from packaging.markers import Marker
 from packaging.utils import canonicalize_name
 
 from gpucheck.config import viewpoint
-from gpucheck.config.uv import without_sources
+from gpucheck.config.uv.reader import without_sources
 from gpucheck.inputs import pep508
 from gpucheck.inputs.context import normalized
 from gpucheck.inputs.declared import Declared, merged

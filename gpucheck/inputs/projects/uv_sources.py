@@ -6,7 +6,7 @@ from packaging.markers import Marker
 from packaging.utils import canonicalize_name
 
 from gpucheck.config import viewpoint
-from gpucheck.config.uv import named_index_pin
+from gpucheck.config.uv.reader import named_index_pin
 from gpucheck.errors import InputError
 from gpucheck.inputs import pep508
 from gpucheck.inputs.context import by_normal_name

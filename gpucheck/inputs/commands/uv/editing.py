@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from packaging.utils import canonicalize_name
 
-from gpucheck.config.uv_layers import index_table
+from gpucheck.config.uv.layers import index_table
 from gpucheck.config.viewpoint import CannotSee
 from gpucheck.inputs import pep508, requirement_line, requirements
 from gpucheck.inputs.commands import project_files, tool_environments, tool_files

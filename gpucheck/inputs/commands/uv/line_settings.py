@@ -3,7 +3,7 @@
 import re
 
 from gpucheck.config import torch_backend
-from gpucheck.config.uv_layers import index_table
+from gpucheck.config.uv.layers import index_table
 from gpucheck.errors import InputError
 from gpucheck.inputs.commands.arguments import Arguments, Given
 from gpucheck.inputs.commands.call_viewpoint import CallViewpoint

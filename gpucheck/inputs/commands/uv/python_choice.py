@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
-from gpucheck.config.uv_settings import Settings
+from gpucheck.config.uv.settings import Settings
 from gpucheck.data.tables import table
 from gpucheck.inputs.commands import reading, tool_environments, tool_files
 from gpucheck.inputs.commands.project_files import ProjectFile

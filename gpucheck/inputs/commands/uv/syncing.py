@@ -13,7 +13,7 @@ from gpucheck.inputs.commands.uv import inline_scripts, python_choice
 from gpucheck.inputs.commands.uv.command import UvCommand
 from gpucheck.inputs.context import MissingFile, ReadContext
 from gpucheck.inputs.declared import Declared, merged
-from gpucheck.inputs.locks import uv as uv_lock
+from gpucheck.inputs.locks.uv import reader as uv_lock
 from gpucheck.inputs.projects import uv_project, uv_sources, uv_workspace
 from gpucheck.inputs.projects.project import Project
 from gpucheck.inputs.projects.scope import Scope

@@ -10,13 +10,13 @@ from pathlib import Path
 from packaging.version import Version
 
 from gpucheck.config.configuration import is_switched_on
-from gpucheck.config.uv_settings import Settings
+from gpucheck.config.uv.settings import Settings
 from gpucheck.errors import InputError
 from gpucheck.inputs.context import InputFile, normalized
-from gpucheck.inputs.locks import uv_lock_settings
-from gpucheck.inputs.locks.uv_declarations import Lowering, region_of
-from gpucheck.inputs.locks.uv_graph import FOLDER_SOURCES
-from gpucheck.inputs.locks.uv_requirement_changes import RequirementChanges
+from gpucheck.inputs.locks.uv import lock_settings
+from gpucheck.inputs.locks.uv.declarations import Lowering, region_of
+from gpucheck.inputs.locks.uv.graph import FOLDER_SOURCES
+from gpucheck.inputs.locks.uv.requirement_changes import RequirementChanges
 from gpucheck.inputs.projects import uv_workspace
 from gpucheck.inputs.projects.project import Project
 from gpucheck.locking.marker_regions import of_python
@@ -82,10 +82,10 @@ class _Comparison:
     def parts(self) -> Iterator[Callable[[], Iterator[Difference]]]:
         yield from (partial(self._of_project, package, path) for package, path in self._locked)
         yield from (self._of_members, self._of_python, self._of_manifest, self._of_environments)
-        yield partial(uv_lock_settings.of_conflicts, self._lock, self._root, self._members.values())
-        yield partial(uv_lock_settings.of_options, self._lock, self._settings)
-        yield partial(uv_lock_settings.of_stated_metadata, self._manifest, self._settings)
-        yield partial(uv_lock_settings.of_indexes, self._lock, self._folder, self._settings)
+        yield partial(lock_settings.of_conflicts, self._lock, self._root, self._members.values())
+        yield partial(lock_settings.of_options, self._lock, self._settings)
+        yield partial(lock_settings.of_stated_metadata, self._manifest, self._settings)
+        yield partial(lock_settings.of_indexes, self._lock, self._folder, self._settings)
 
     def _of_members(self) -> Iterator[Difference]:
         folders = {package["name"]: path for package, path in self._locked}

@@ -7,8 +7,8 @@ from urllib.parse import quote
 from packaging.utils import canonicalize_name
 
 from gpucheck.config import cutoff, viewpoint
-from gpucheck.config.uv_layers import Layer, variable_name
-from gpucheck.config.uv_settings import Settings, read_layers
+from gpucheck.config.uv.layers import Layer, variable_name
+from gpucheck.config.uv.settings import Settings, read_layers
 from gpucheck.model.sources import Sources, UploadLimit, index_key
 from gpucheck.net.urls import is_remote, is_url
 from gpucheck.parsing import Table, as_list, as_text, as_texts

@@ -7,7 +7,7 @@ from gpucheck.inputs.context import InputFile, ReadContext, normalized
 from gpucheck.inputs.declared import Declared, merged
 from gpucheck.inputs.locks import common
 from gpucheck.inputs.locks.coverage import not_covered
-from gpucheck.inputs.locks.uv_graph import Choice, Graph
+from gpucheck.inputs.locks.uv.graph import Choice, Graph
 from gpucheck.inputs.projects import uv_workspace
 from gpucheck.inputs.projects.project import Project
 from gpucheck.inputs.projects.scope import WHOLE, Scope
@@ -82,6 +82,6 @@ def _refuse_conflicts(file: InputFile, conflicts: Iterable[list[Table]], graph: 
 def _staleness(file: InputFile, lock: Table, project: Table, context: ReadContext) -> tuple[Problem, ...]:
     if not project or file.name != "uv.lock":  # A script's lock has another name.
         return ()
-    from gpucheck.inputs.locks import uv_staleness
+    from gpucheck.inputs.locks.uv import staleness
 
-    return uv_staleness.problems(file, lock, project, context.request)
+    return staleness.problems(file, lock, project, context.request)

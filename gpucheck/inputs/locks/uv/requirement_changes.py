@@ -8,7 +8,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from gpucheck.inputs.context import by_normal_name, normalized
-from gpucheck.inputs.locks.uv_declarations import UNKNOWN, Declarations, Lowering, of_lock
+from gpucheck.inputs.locks.uv.declarations import UNKNOWN, Declarations, Lowering, of_lock
 from gpucheck.locking.marker_regions import of_python
 from gpucheck.locking.regions import NOWHERE, Region
 from gpucheck.model.problems.staleness import Difference

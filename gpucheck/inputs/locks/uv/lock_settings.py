@@ -7,10 +7,11 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from gpucheck.config import cutoff, uv_indexes
-from gpucheck.config.uv import stated_requirements
-from gpucheck.config.uv_settings import Settings
-from gpucheck.inputs.locks.uv_declarations import index_place
+from gpucheck.config import cutoff
+from gpucheck.config.uv import indexes
+from gpucheck.config.uv.reader import stated_requirements
+from gpucheck.config.uv.settings import Settings
+from gpucheck.inputs.locks.uv.declarations import index_place
 from gpucheck.inputs.projects.project import Project
 from gpucheck.model.problems.staleness import Difference
 from gpucheck.model.sources import StatedRequirements
@@ -79,7 +80,7 @@ def of_stated_metadata(manifest: Table, settings: Settings) -> Iterator[Differen
 def of_indexes(lock: Table, folder: Path, settings: Settings) -> Iterator[Difference]:
     """Yield the indexes that packages were locked from, and that the project no longer names."""
     packages = as_list(lock.get("package"))
-    named = [*(index.url for index in uv_indexes.configured(settings)), *uv_indexes.find_links(settings)]
+    named = [*(index.url for index in indexes.configured(settings)), *indexes.find_links(settings)]
     if not named:  # Then uv takes the lock's word for its indexes.
         return
     named += (edge["index"] for package in packages for edge in _declarations(package) if "index" in edge)

@@ -5,10 +5,11 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from gpucheck.config import builds, torch_backend, unmodelled, uv_indexes, uv_layers, viewpoint
+from gpucheck.config import builds, torch_backend, unmodelled, viewpoint
 from gpucheck.config.configuration import Configuration, Limits, number
-from gpucheck.config.uv_layers import Layer
-from gpucheck.config.uv_settings import Settings, checked_choice, read_layers
+from gpucheck.config.uv import indexes, layers
+from gpucheck.config.uv.layers import Layer
+from gpucheck.config.uv.settings import Settings, checked_choice, read_layers
 from gpucheck.model.location import Location
 from gpucheck.model.request import Request
 from gpucheck.model.sources import ALL_PACKAGES, IndexPin, PackageSet, Sources, StatedRequirements, TorchIndexes
@@ -26,9 +27,9 @@ def load(
     """
     own = Layer(script[0], script[1]) if script else None
     settings = Settings(request, folder, is_project=is_project, script=own)
-    sources = uv_indexes.with_indexes(_resolver_settings(settings, direct), settings)
+    sources = indexes.with_indexes(_resolver_settings(settings, direct), settings)
     # A project takes its constraints, overrides and exclusions from its own file alone.
-    own = own or (uv_layers.of_pyproject(folder / "pyproject.toml") if is_project and folder else None)
+    own = own or (layers.of_pyproject(folder / "pyproject.toml") if is_project and folder else None)
     limiting = list(filter(None, [own])) if is_project else settings.files
     excluded = read_layers(limiting, "exclude-dependencies", lambda entries, _: _plain(entries))
     commands = ["uv", "uv sync" if is_project else "uv pip", *([] if direct or not is_project else ["uv.lock"])]
@@ -52,10 +53,10 @@ def without_sources(project_folder: Path | None, *, is_project: bool = True) -> 
 def named_index_pin(package: str, index_name: str, projects: Iterable[tuple[Table, Path]]) -> IndexPin | None:
     """Pin a package to a named index. `projects` are the `[tool.uv]` and folder of a project, then of its root."""
     files = (Layer(str(folder / "pyproject.toml"), settings) for settings, folder in projects)
-    for layer in (uv_layers.of_command(Request(), is_project=True), *files):
+    for layer in (layers.of_command(Request(), is_project=True), *files):
         for table in as_list(layer.settings.get("index")):
             if table.get("name") == index_name:
-                index = uv_indexes.of_table(table, layer)
+                index = indexes.of_table(table, layer)
                 return IndexPin(package, index.url, is_flat=index.is_flat)
     return None
 
@@ -64,7 +65,7 @@ def _resolver_settings(settings: Settings, direct: Iterable[str]) -> Sources:
     prerelease = settings.choice("prerelease")
     own_prereleases = settings.by_package("prerelease-package").items()
     lowest = {"lowest": ALL_PACKAGES, "lowest-direct": PackageSet(frozenset(direct))}
-    limits = uv_indexes.upload_limits(settings.first("exclude-newer"), settings.by_package("exclude-newer-package"))
+    limits = indexes.upload_limits(settings.first("exclude-newer"), settings.by_package("exclude-newer-package"))
     backend = None if settings.is_project else settings.first("torch-backend")  # `uv lock` ignores it.
     backend = settings.script.settings.get("torch-backend") if settings.script else backend
     sources = Sources(

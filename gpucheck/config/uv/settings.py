@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from packaging.utils import canonicalize_name
 
-from gpucheck.config import uv_layers
-from gpucheck.config.uv_layers import Layer
+from gpucheck.config.uv import layers
+from gpucheck.config.uv.layers import Layer
 from gpucheck.data.tables import table
 from gpucheck.errors import InputError
 from gpucheck.model.request import Request
@@ -31,8 +31,8 @@ class Settings:
     def __init__(self, request: Request, folder: Path | None, *, is_project: bool, script: Layer | None = None) -> None:
         self.script = script
         self.is_project = is_project
-        self.command = uv_layers.of_command(request, is_project=is_project)
-        self.files = [*filter(None, [script]), *uv_layers.of_files(folder)]
+        self.command = layers.of_command(request, is_project=is_project)
+        self.files = [*filter(None, [script]), *layers.of_files(folder)]
         # A `pip` table is for `uv pip` alone, and there it outranks the top level of every file.
         pip_tables = [] if is_project else [_pip_table(layer) for layer in self.files]
         self.layers = [self.command, *pip_tables, *self.files]

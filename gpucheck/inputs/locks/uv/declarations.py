@@ -12,7 +12,7 @@ from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
-from gpucheck.config.uv import named_index_pin
+from gpucheck.config.uv.reader import named_index_pin
 from gpucheck.inputs.context import by_normal_name, normalized
 from gpucheck.inputs.projects.project import Project
 from gpucheck.locking.marker_regions import of_marker

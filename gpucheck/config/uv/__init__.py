@@ -1,0 +1,1 @@
+"""uv's settings. `reader.py` adds them up."""

@@ -1,0 +1,1 @@
+"""uv.lock: what it installs, and whether it still matches its project. It begins at `reader.py`."""
