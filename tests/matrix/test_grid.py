@@ -40,7 +40,7 @@ def test_an_unused_gpu_has_its_own_mark_and_its_whole_meaning(command, server):
 
 def test_two_keys_are_rows_and_columns_and_each_cause_is_told_once(show):
     text = show(python="3.11,3.12,3.13", gpu="V100,A100")
-    assert text.startswith("✗ incompatible in 4 of 6 cells: app 1.0 has code for sm_80 90, and none for")
+    assert text.startswith("✗ incompatible in 4 of 6 cells: in python=3.11 gpu=V100 and 2 more, app 1.0 has")
     assert "\nMachine  Linux x86_64, glibc 2.35 · driver" in text
     assert grid_of(text) == [
         "  gpu:    V100   A100",
@@ -120,7 +120,7 @@ def test_github_has_one_annotation_for_a_cause(show):
     (error,) = [line for line in lines if line.startswith("::error")]
     assert error.startswith("::error title=gpucheck gpu-arch::On gpu=P100: app 1.0: ")
     assert "%0AOn gpu=V100: " in error
-    assert lines[0].startswith("gpucheck: incompatible in 4 of 6 cells: app 1.0 has code for")
+    assert lines[0].startswith("gpucheck: incompatible in 4 of 6 cells: in python=3.11 gpu=P100 and python=3.12")
 
 
 def test_a_baseline_excuses_only_the_cells_that_it_has(show, write):
