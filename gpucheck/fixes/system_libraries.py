@@ -19,6 +19,7 @@ from gpucheck.rules.run import best_build
 from gpucheck.text import listed
 
 _RUNNERS = {"uv add": "uv run", "poetry": "poetry run", "pdm": "pdm run", "pipenv": "pipenv run", "pixi": "pixi run"}
+_NOT_CHECKED = "Only a run on the changed machine can check this."
 _SITE_PACKAGES = 'import sysconfig; print(sysconfig.get_path("platlib"))'
 
 
@@ -39,7 +40,7 @@ def system_packages(case: Case) -> Iterator[Fix]:
     names = list(dict.fromkeys(packages.values()))
     yield Fix(
         kind="system",
-        summary=f"Install {listed(packages, 3)} on the system. The command is for Debian and Ubuntu.",
+        summary=f"Install {listed(packages, 3)} on the system. The command is for Debian and Ubuntu. {_NOT_CHECKED}",
         command=shlex.join(["sudo", "apt-get", "install", *names]),
         check_command=check_afterwards(case),
     )
@@ -73,12 +74,15 @@ def with_loader_path(fix: Fix, case: Case, plan: Plan, folders: list[str]) -> Fi
     python = f"{_RUNNERS.get(case.plan.tool, '')} python -c {shlex.quote(_SITE_PACKAGES)}".strip()
     path = ":".join(f"$site/{folder}" for folder in folders)
     export = f'site=$({python}) && export LD_LIBRARY_PATH="{path}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}"'
-    return replace(fix, command=f"{fix.command} && {export}" if fix.command else export)
+    command = f"{fix.command} && {export}" if fix.command else export
+    return replace(fix, summary=f"{fix.summary} {_NOT_CHECKED}", command=command)
 
 
 def check_afterwards(case: Case) -> str | None:
-    """Only a run on the machine itself sees what has changed there."""
-    return None if case.request.machine or case.request.platform else check.as_run(case)
+    """Only a run on the machine itself sees what has changed there, and only if no option hides its libraries."""
+    if case.request.machine or case.request.platform:
+        return None
+    return check.as_run(case) if case.is_in_image else check.as_run(case, gpu=(), cuda=None, driver=None, rocm=None)
 
 
 def absent_libraries(result: Result) -> list[Absent]:

@@ -1,6 +1,7 @@
 """Finds out why a requirement has no file or no candidate."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
@@ -42,7 +43,10 @@ def why_no_candidate(search: CandidateSearch, requirement: ResolverRequirement) 
     else:
         artifact = next(selector.choices(project, specifier, hashes), None)
     if artifact is None:
-        return why_no_file(selector, project, SpecifierSet() if direct else specifier, hashes)
+        found = why_no_file(selector, project, SpecifierSet() if direct else specifier, hashes)
+        if direct and isinstance(found.failure, resolution.NoFileFits):
+            return found._replace(failure=replace(found.failure, is_named=True))
+        return found
     return why_not_read(selector, search.read(artifact, project), artifact, specifier)
 
 

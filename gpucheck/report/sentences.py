@@ -12,7 +12,7 @@ from gpucheck.text import listed
 _FIRST_SENTENCE = re.compile(r"""(?:"[^"]{0,300}"|`[^`]{0,300}`|\([^()]{0,300}\)|\.\.\.|[^.]|\.(?! |$))*+\.""")
 _PRONOUN = re.compile(r"(?:It|This release|This wheel)(?= )|This(?= is )|(?P<possessive>Its)(?= )")
 # "An optional part of it", "Most of its kernels"
-_LATER_PRONOUN = re.compile(r"""[^.:"`]*?(?:\b(?:of|at|has|solve|that|Building)|;) (?P<pronoun>its?)\b""")
+_LATER_PRONOUN = re.compile(r"""(?:[^.:"`]|\.\d)*?(?:\b(?:of|at|has|solve|that|Building|If)|;) (?P<pronoun>its?)\b""")
 _ADVICE = re.compile(r"(?:^|(?<=\. ))(?:Add|Check|Did you|Give|Import|Install|Name|On Debian|Pin|Put|Run|To supply) ")
 # Any other word that starts a message is a name, and keeps its case.
 _COMMON_WORD = re.compile(
@@ -97,12 +97,18 @@ def _context(finding: Finding, result: Result, *, with_evidence: bool) -> list[s
     package, evidence = result.install.get(finding.package or ""), list(finding.evidence)
     sentences = []
     file = package.artifact.name.text if package and package.artifact and not package.fits else None
-    if file in evidence and finding.code in _MISFIT_CODES:
+    if file in evidence and finding.code in _MISFIT_CODES and not _is_of_named_file(finding):
         evidence.remove(file)
         sentences.append(f"The file that comes nearest is {file}.")
     if evidence and with_evidence:
         sentences.append(f"Evidence: {listed(evidence, 2)}.")
     return sentences
+
+
+def _is_of_named_file(finding: Finding) -> bool:
+    from gpucheck.model.problems.resolution import NoFileFits  # Most runs have no file that does not fit.
+
+    return isinstance(finding.cause, NoFileFits) and finding.cause.is_named
 
 
 def _likewise(finding: Finding, *, in_full: bool) -> str:

@@ -90,7 +90,7 @@ def test_nvidias_wheels_are_on_no_path(shop, how, works):
     )
     run, error = shop.agree("import a", shop.extension("a", links=[cublas], requires=["nvidia-cublas-cu11"], **how))
     assert (not error) == works
-    assert works or "nvidia/cublas/lib of site-packages on LD_LIBRARY_PATH" in run.finding("missing-library")["message"]
+    assert works or "nvidia/cublas/lib on LD_LIBRARY_PATH" in run.finding("missing-library")["message"]
 
 
 def test_asking_the_system_for_a_library_does_not_find_it_in_nvidias_wheel(shop):

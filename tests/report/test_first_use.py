@@ -5,7 +5,8 @@ import pytest
 from gpucheck.report import sentences
 from tests.fixes.releases import fleet_of, kernels, machine
 from tests.report.test_opening import H100, SYSTEM, T4, uv_lock, words
-from tests.support.packages import LINUX, torch_releases, wheel
+from tests.support.native import elf, fatbin
+from tests.support.packages import LINUX, save, torch_releases, wheel
 
 V100 = (*SYSTEM, "--gpu", "V100", "--driver", "550")
 NONE_FOUND = "The search for a fix found none"
@@ -86,6 +87,7 @@ def test_require_gpu_asks_only_for_what_is_lacking(server, text, given, lacking)
         ("Optional parts of it need libx.so.", "Optional parts of lib 1 (via app) need libx.so."),
         ("Most of its kernels have no code.", "Most of lib 1's kernels have no code (via app)."),
         ("The ROCm release that it needs is not known.", "The ROCm release that lib 1 (via app) needs is not known."),
+        ("ROCm 9.1 is not known; it needs ROCm 6.", "ROCm 9.1 is not known; lib 1 (via app) needs ROCm 6."),
         ("Every release that fits is yanked.", "For lib 1 (via app), every release that fits is yanked."),
     ],
 )
@@ -100,3 +102,27 @@ def test_a_fall_back_names_its_package_once(server, text):
 
 def test_advice_comes_after_the_packages_that_share_a_fault(text):
     assert "The same goes for two. Run gpucheck once without --offline" in text("one", "two", "--offline", *T4)
+
+
+def test_a_file_that_was_named_is_not_called_the_nearest(server, text, tmp_path):
+    built = wheel("lib", tag="py3-none-win_amd64")
+    server.add(built)
+    assert "The file that comes nearest is lib-1.0-py3-none-win_amd64.whl." in text("lib", *T4)
+    named = text(str(tmp_path / save(tmp_path, built)), *T4)
+    assert "[os]" in named and "nearest" not in named
+
+
+def test_a_library_off_the_path_gets_its_whole_command_and_a_check_that_can_see_it(server, text):
+    tag = "py3-none-manylinux2014_x86_64"
+    names = ("cublas.so.12", "curand.so.10", "cufft.so.11", "cusolver.so.11", "cusparse.so.12")
+    for name in names:
+        stem = name.partition(".")[0]
+        library = {f"nvidia/{stem}/lib/lib{name}": elf(soname=f"lib{name}")}
+        server.add(wheel(f"nvidia-{stem}-cu12", "12.1", tag, files=library))
+    module = elf(fatbin("sm_75"), needed=[f"lib{name}" for name in names])
+    server.add(wheel("lib", tag=tag, files={"lib/__init__.py": b"from . import _C\n", "lib/_C.so": module}))
+    report = text("lib", *T4[4:])
+    assert "the package fails or leaves the GPU unused" in report and "export" in report
+    assert "Only a run on the changed machine can check this." in report
+    _, afterwards, command = text("lib", *T4[4:], "-v").partition("To check it afterwards: gpucheck lib")
+    assert afterwards and "--gpu" not in command.partition("Machine")[0]

@@ -79,6 +79,7 @@ class NoFileFits(FileRefused):
 
     mismatches: tuple[Mismatch, ...]
     alternatives: tuple[Mismatch, ...] = ()  # of the release's files that miss in one way, or in the same ways
+    is_named: bool = False  # The requirement names this file, so no other was considered.
 
 
 class OnlyYanked(FileRefused):
