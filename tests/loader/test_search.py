@@ -211,3 +211,15 @@ def test_a_machine_file_does_not_know_an_absolute_run_path(shop, write):
     shop.server.add(shop.extension("a", links=[private], rpath=private.parent.absolute()))
     machine = {"platform": TAG.rpartition("-")[2], "python": "3.11", "libraries": [], "other_libraries": []}
     assert shop.check("a", "--machine", write("node.json", machine)).exit == 0
+
+
+def test_the_fix_for_libraries_off_the_path_is_whole_and_its_check_hides_none(shop, server, command):
+    parts = ("cublas", "curand", "cufft", "cusolver", "cusparse", "cudnn")
+    libraries = {
+        f"shelf/{part}/a/folder/of/quite/some/depth/lib{part}.so.12": shop.library(f"lib{part}.so.12") for part in parts
+    }
+    server.add(shop.wheel("shelf", libraries), shop.extension("a", links=list(libraries.values())))
+    line = ("a", "shelf", "--python", shop.python, "--gpu", "T4", "--driver", "550")
+    fix = shop.check(*line, local=True).fixes["environment"]
+    assert "--gpu" not in fix["check_command"] and "--driver" not in fix["check_command"]
+    assert len(fix["command"]) > 400 and "LD_LIBRARY_PATH=" in command(*line).out

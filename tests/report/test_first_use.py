@@ -112,17 +112,14 @@ def test_a_file_that_was_named_is_not_called_the_nearest(server, text, tmp_path)
     assert "[os]" in named and "nearest" not in named
 
 
-def test_a_library_off_the_path_gets_its_whole_command_and_a_check_that_can_see_it(server, text):
-    tag = "py3-none-manylinux2014_x86_64"
-    names = ("cublas.so.12", "curand.so.10", "cufft.so.11", "cusolver.so.11", "cusparse.so.12")
-    for name in names:
-        stem = name.partition(".")[0]
-        library = {f"nvidia/{stem}/lib/lib{name}": elf(soname=f"lib{name}")}
-        server.add(wheel(f"nvidia-{stem}-cu12", "12.1", tag, files=library))
-    module = elf(fatbin("sm_75"), needed=[f"lib{name}" for name in names])
-    server.add(wheel("lib", tag=tag, files={"lib/__init__.py": b"from . import _C\n", "lib/_C.so": module}))
-    report = text("lib", *T4[4:])
-    assert "the package fails or leaves the GPU unused" in report and "export" in report
-    assert "Only a run on the changed machine can check this." in report
-    _, afterwards, command = text("lib", *T4[4:], "-v").partition("To check it afterwards: gpucheck lib")
-    assert afterwards and "--gpu" not in command.partition("Machine")[0]
+def test_a_doubtful_library_of_the_gpu_says_what_is_at_stake(server, text):
+    module = elf(fatbin("sm_75"), needed=["libcublas.so.12"])
+    server.add(wheel("lib", tag=LINUX, files={"lib/__init__.py": b"from . import _C\n", "lib/_C.so": module}))
+    assert "Without it, the package fails or leaves the GPU unused." in text("lib", *T4)
+
+
+def test_a_change_to_the_machine_says_why_it_is_not_checked(server, text, write):
+    server.add(wheel("ctranslate2", "4.9.4", LINUX, files={"ctranslate2/_ext.so": elf(fatbin("sm_80"))}))
+    server.add(wheel("nvidia-cublas-cu12", "12.8", LINUX, files={"nvidia/cublas/lib/libcublas.so.12": elf()}))
+    report = text("ctranslate2", "--machine", write("node.json", machine("A100", libraries=[])))
+    assert "Only a run on the changed machine can check this." in report and "$site/nvidia/cublas/lib" in report
