@@ -97,7 +97,10 @@ class ListedPackages(SitePackages):
         return labels.Label(found.runtime, found.version) if found else None
 
     def _beside_torch(self, listed: ListedPackage, bare: Candidate, published: Candidate | None) -> Candidate:
-        """An extension that has lost its label, or has a commit for one, is taken to match a special build of torch."""
+        """Return an extension with the build of the torch beside it, such as cu118, where that is not the default.
+
+        This is for an extension whose own label is missing from the list, or is a commit and names no runtime.
+        """
         package = bare.package
         is_open = not labels.in_label(package.local_label) if package.local_label else listed.may_lack_label
         if not is_open or package.build or not _is_extension(package, published):

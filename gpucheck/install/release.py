@@ -10,6 +10,7 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 from packaging.version import Version
 
+from gpucheck.graph import Reach
 from gpucheck.model.artifact import Artifact
 from gpucheck.model.markers import Markers
 from gpucheck.model.plan import PipInstall
@@ -123,17 +124,8 @@ class PickedFiles:
 
 def _roots(mentions: Mapping[str, Set[str]]) -> list[str]:
     """Return the projects that no other leads to, unless they lead back to it."""
-
-    def reached_from(name: str) -> set[str]:
-        reached, pending = set[str](), [name]
-        while pending:
-            new = mentions.get(pending.pop(), set()) - reached
-            reached |= new
-            pending += new
-        return reached
-
-    reach = {name: reached_from(name) for name in mentions}
-    return [name for name in mentions if all(other in reach[name] for other in mentions if name in reach[other])]
+    leads_to = Reach(lambda name: mentions.get(name, ())).leads_to
+    return [name for name in mentions if all(leads_to(name, other) for other in mentions if leads_to(other, name))]
 
 
 def _other_labels(fitting: Sequence[Artifact]) -> Iterator[Problem]:

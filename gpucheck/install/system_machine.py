@@ -115,13 +115,6 @@ def _with_libraries(machine: Machine, system: System, image: Image, held: Conten
     in_environment = [_in_environment(folder, machine) for folder in folders if not _ACCOUNTED_FOLDER.fullmatch(folder)]
     library_path = tuple(filter(None, in_environment))
     has_nvidia_wheels_on_path = any("/nvidia/" in folder for folder in library_path)
-    # conda's Python loads a libstdc++ of its own.
-    knows_runtime = (
-        distribution and not _is_open_to_options(image) and not (image.python and image.python.kind == "conda")
-    )
-    versions = (
-        {"GLIBCXX": distribution.glibcxx, "CXXABI": distribution.cxxabi} if distribution and knows_runtime else {}
-    )
     return replace(
         machine,
         libraries=held.libraries.union(image.libraries, image.libraries_of_torch if has_nvidia_wheels_on_path else ()),
@@ -130,18 +123,24 @@ def _with_libraries(machine: Machine, system: System, image: Image, held: Conten
         doubtful_libraries=frozenset(doubtful),
         has_unknown_libraries=is_open or held.is_open or None in in_environment,
         library_path=library_path,
-        symbol_versions={} if _may_have_newer_runtime(system) else {k: v for k, v in versions.items() if v},
+        symbol_versions=_cxx_runtime(system, image),
     )
 
 
-def _may_have_newer_runtime(system: System) -> bool:
-    return system.has_unknown_libraries or any(change.adds_repository for change in system.changes)
+def _cxx_runtime(system: System, image: Image) -> dict[str, str]:
+    """Return the symbol versions of the libstdc++ that Python would load, as far as they are known."""
+    may_have_newer = system.has_unknown_libraries or any(change.adds_repository for change in system.changes)
+    has_condas = image.python is not None and image.python.kind == "conda"
+    if image.distribution is None or _is_open_to_options(image) or may_have_newer or has_condas:
+        return {}
+    versions = {"GLIBCXX": image.distribution.glibcxx, "CXXABI": image.distribution.cxxabi}
+    return {family: version for family, version in versions.items() if version}
 
 
 def _in_environment(folder: str, machine: Machine) -> str | None:
-    """Return where the loader's model has a folder of the Python environment. No other leads to this host's files.
+    """Return where the loader's model has a folder of the Python environment. Any other folder gives None.
 
-    That of another release of Python holds nothing, and gives an empty text.
+    The site-packages of another release of Python holds nothing, and gives an empty text.
     """
     if inside := _IN_SITE_PACKAGES.fullmatch(folder):
         if inside["python"] and numbers(inside["python"]) != machine.python.version[:2]:

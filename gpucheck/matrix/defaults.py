@@ -1,4 +1,4 @@
-"""Settles a key that is also an option, where one of the two comes from `[tool.gpucheck]`."""
+"""Lets the command line win where, say, `--gpu` meets a matrix key `gpu` from `[tool.gpucheck]`, or the reverse."""
 
 from collections.abc import Collection, Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""Says what a matrix's values came to, where that is not what their labels say."""
+"""Remarks on a matrix's values: the release that `torch=2.6` led to, or a Python that an image overruled."""
 
 from collections.abc import Iterator, Sequence
 

@@ -56,14 +56,19 @@ def judge(facts: Facts, machine: Machine, gate: Gate) -> Result:
     use = gpu_use.gpu_use(with_backend, found)
     if gate.require_gpu:
         found += list(gpu_use.when_required(with_backend, found, machine, use))
-    at_fault = {finding.package for finding in found}
-    shown = (replace(p, chain=(p.name,)) for p in facts.bystanders if p.name in at_fault or p.is_left_over)
-    added = [replace(p, needs=()) if p.is_left_over else p for p in shown]
-    packages = (*facts.packages, *added) if added else facts.packages
+    packages = _reported_packages(facts, found)
     install = by_name(packages)
     gated = [gate.applied_to(finding, install) for finding in root_causes.located(found, install)]
     gated = doubts.beside_faults(gated, facts.problems, install)
     return Result(machine=machine, packages=packages, findings=_folded(gated, install), gpu_use=use)
+
+
+def _reported_packages(facts: Facts, findings: Sequence[Finding]) -> tuple[Package, ...]:
+    """The packages of the install, and those bystanders that are at fault or left over."""
+    at_fault = {finding.package for finding in findings}
+    shown = (replace(p, chain=(p.name,)) for p in facts.bystanders if p.name in at_fault or p.is_left_over)
+    added = [replace(p, needs=()) if p.is_left_over else p for p in shown]
+    return (*facts.packages, *added) if added else facts.packages  # Without a copy, machines share them.
 
 
 def _folded(findings: list[Finding], install: Mapping[str, Package]) -> tuple[Finding, ...]:

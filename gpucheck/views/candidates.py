@@ -88,7 +88,10 @@ class Candidates:
         return self._requiring_gpu.judged(*install, machine) if support.leaves_gpu_idle(result) else result
 
     def _newest_alike(self, gpu: str | None, driver: Driver) -> Driver:
-        """A newer driver only adds to the builds on offer, so what two drivers both get, those between them get too."""
+        """Return the newest driver that gets the same install as this one, so that the install is worked out once.
+
+        A newer driver only adds to the builds on offer. If two drivers get the same install, so do all between them.
+        """
         span = [one for one in self.drivers if one.cuda_major == driver.cuda_major]
         while self._outline(gpu, span[0]) != self._outline(gpu, span[-1]):
             newer, older = span[: len(span) // 2], span[len(span) // 2 :]
@@ -104,7 +107,7 @@ class Candidates:
 
 
 def _outline(install: Install) -> Hashable:
-    """What tells two installs apart, without the driver that their problems quote."""
+    """Return a value by which to compare installs. It leaves out the driver's version, which problems quote."""
     environment, facts = install
     files = tuple((p.label, p.build, p.artifact and p.artifact.url) for p in environment.packages)
     return files, frozenset((type(problem), problem.package) for problem in facts.problems)

@@ -129,7 +129,7 @@ class _Search:
         return support.answer(architecture.name, self._candidates.result(architecture, driver))
 
     def _newest_that_fares_best(self, architecture: Architecture, drivers: Sequence[Driver]) -> Driver:
-        """The newest serves best, unless the installer looks at it: an older one may get a build for an older card."""
+        """Return the newest driver. Where the install depends on the driver, an older one may suit an older card."""
         tried = []
         for driver in self._with_other_installs(architecture, drivers):
             if support.has_outage(self._candidates.result(architecture, driver)):
@@ -158,7 +158,10 @@ class _Search:
         return count
 
     def _vouches_for_newer(self, row: _Row, driver: Driver) -> bool:
-        """One that serves does, unless it gets other builds, or an image makes an exception for its branch."""
+        """Whether a driver serves, and so shows that all newer ones do.
+
+        It does not show that if it gets other builds than they do, or if an image makes an exception for its branch.
+        """
         if self._candidates.has_image and start_requirements.is_long_term(int(driver.branch or 0)):
             return False
         return self._candidates.installs_alike(row.architecture, driver, row.drivers[0]) and self._serves(row, driver)
@@ -194,7 +197,7 @@ class _Search:
         return ()
 
     def _choices(self, row: _Row) -> tuple[Choice, ...]:
-        """What each driver gets, down to the oldest that serves."""
+        """Return the builds that each driver would get, if they differ, down to the oldest driver that serves."""
         drivers = self._candidates.drivers
         oldest_for: dict[tuple[str, ...], str] = {}
         for driver in drivers[: drivers.index(row.drivers[-1]) + 1]:

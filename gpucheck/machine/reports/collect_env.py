@@ -1,7 +1,7 @@
 """Reads the output of torch's `collect_env`, and of vLLM's, which grew out of it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -67,10 +67,6 @@ def _told(position: int, text: str, fields: Fields) -> Told:
     has_started = is_available in ("True", "Yes")  # The script then initialises the GPU, and dies if that fails.
     if gpus is None and has_started and runtime.startswith(("cuda", "rocm")):
         gpus = (Gpu(vendor="nvidia" if runtime.startswith("cuda") else "amd"),)
-    is_unnamed_jetson = "tegra" in platform and not any(gpu.arch for gpu in gpus or ())
-    driver = driver_in(fields.get("Nvidia driver version", ""))
-    if driver and os == "linux" and "microsoft" not in platform and re.search(r"version ?: \d{3}\.[12]\d\Z", text):
-        driver = driver.partition(".")[0]  # 525.10 at the very end is what a cut leaves of 525.105.17.
     rocm = re.match(r"[1-9]\d?\.\d+", fields.get("ROCM Version", ""))  # of the system's hipcc
     toolkit = re.match(r"\d+\.", fields.get("CUDA runtime version", ""))
     has_its_toolkit = toolkit and runtime.startswith(f"cuda{toolkit[0]}")
@@ -82,13 +78,22 @@ def _told(position: int, text: str, fields: Fields) -> Told:
         os_version=_glibc(fields, python) if os == "linux" else _macos(fields),
         wsl="microsoft" in platform.lower() or None,
         gpus=gpus,
-        # A Jetson's driver has numbers of its own, which would be taken for a desktop's.
-        driver=None if is_unnamed_jetson else driver,
+        driver=_driver(text, fields, os, gpus or ()),
         started_cuda=runtime.removeprefix("cuda") if has_started and has_its_toolkit else None,
         rocm=rocm[0] if rocm else None,
         packages=packages,
         remarks=remarks,
     )
+
+
+def _driver(text: str, fields: Fields, os: Os | None, gpus: Sequence[Gpu]) -> str | None:
+    platform = fields.get("Python platform", "")
+    if "tegra" in platform and not any(gpu.arch for gpu in gpus):
+        return None  # A Jetson's driver has numbers of its own, which would be taken for a desktop's.
+    driver = driver_in(fields.get("Nvidia driver version", ""))
+    if driver and os == "linux" and "microsoft" not in platform and re.search(r"version ?: \d{3}\.[12]\d\Z", text):
+        return driver.partition(".")[0]  # 525.10 at the very end is what a cut leaves of 525.105.17.
+    return driver
 
 
 def _python(value: str) -> str | None:

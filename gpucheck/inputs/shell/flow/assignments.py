@@ -1,6 +1,7 @@
 """`NAME=value`, and the commands that declare variables."""
 
 import re
+from collections.abc import Iterator
 
 from gpucheck.inputs.shell.call import UnknownWord, outline
 from gpucheck.inputs.shell.outcome import DONE, Outcome
@@ -50,22 +51,30 @@ def declare(written: list[str], expander: Expander, session: Session) -> Outcome
     command, flags = written[0], "".join(word for word in written if word.startswith("-"))
     exports = (command == "export" and "n" not in flags) or "x" in flags
     is_local = command in ("local", "declare", "typeset") and "g" not in flags
-    for word in (word for word in written[1:] if not word.startswith("-") and "f" not in flags.lower()):
-        match = _ASSIGNMENT.match(word)
-        for item in [word] if match else expander.words(word):
-            name = match["name"] if match else outline(item).partition("=")[0]
-            if not name.isidentifier():
-                session.shell.has_unseen_values |= isinstance(item, UnknownWord)
-                continue
-            if is_local:
-                session.shell.shadowed.setdefault(name, session.value(name))
-            if match:
-                assign(word, expander, session, exports=exports)
-            elif "=" in item:
-                session.assign(*split(item), exports=exports)
-            else:
-                session.shell.exported |= {name} if exports else set()
-                session.assign(name, None if command == "local" else session.value(name), exports=exports)
-            if "A" in flags:
-                session.assign(name, UnknownWord(f"${name}"))
+    if "f" in flags.lower():  # It is about functions.
+        return DONE
+    for name, item, is_written in _declared_items(written[1:], expander):
+        if not name.isidentifier():
+            session.shell.has_unseen_values |= isinstance(item, UnknownWord)
+            continue
+        if is_local:
+            session.shell.shadowed.setdefault(name, session.value(name))
+        if is_written:
+            assign(item, expander, session, exports=exports)
+        elif "=" in item:
+            session.assign(*split(item), exports=exports)
+        else:
+            session.shell.exported |= {name} if exports else set()
+            session.assign(name, None if command == "local" else session.value(name), exports=exports)
+        if "A" in flags:
+            session.assign(name, UnknownWord(f"${name}"))
     return DONE
+
+
+def _declared_items(words: list[str], expander: Expander) -> Iterator[tuple[str, str, bool]]:
+    """Yield each variable's name, its word, and whether that is an assignment as written, yet to be expanded."""
+    for word in words:
+        if match := _ASSIGNMENT.match(word):
+            yield match["name"], word, True
+        elif not word.startswith("-"):
+            yield from ((outline(item).partition("=")[0], item, False) for item in expander.words(word))

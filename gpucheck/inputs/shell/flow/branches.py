@@ -33,7 +33,7 @@ class _Trial(NamedTuple):
 def undecided(line: Line, session: Session, branches: Iterable[Branch], *, is_work: bool = False) -> Outcome:
     """Follow a choice that cannot be told. A branch that ends the script with an error is taken not to run.
 
-    `is_work`: the choice goes by whether a program succeeded.
+    With `is_work`, the choice goes by whether a program succeeded.
     """
     trials = [_try(branch, line, session) for branch in branches]
     trials = [trial for trial in trials if not trial.fails] or trials[:1]
@@ -45,13 +45,18 @@ def undecided(line: Line, session: Session, branches: Iterable[Branch], *, is_wo
     going_on = [trial for trial in trials if isinstance(trial.end, Outcome)] or trials[:1]
     for trial in trials:
         if isinstance(trial.end, Jump) and trial is not going_on[0]:
-            installs = any(isinstance(action, RunInstaller | Unfollowed) for action in trial.actions)
-            state = None if is_work and trial.end.status is Status.FAILED else trial.state
-            session.departures.append(Departure(trial.end, line, state, len(session.actions) if installs else None))
+            _note_departure(trial, trial.end, line, session, is_work=is_work)
     merge([trial.state for trial in going_on], line, session)
     if isinstance(going_on[0].end, Jump):
         raise going_on[0].end
     return _either([trial.end for trial in going_on])
+
+
+def _note_departure(trial: _Trial, jump: Jump, line: Line, session: Session, *, is_work: bool) -> None:
+    """Record that a branch may have left its loop, function or shell. `settled` takes that into account at the end."""
+    installs = any(isinstance(action, RunInstaller | Unfollowed) for action in trial.actions)
+    state = None if is_work and jump.status is Status.FAILED else trial.state
+    session.departures.append(Departure(jump, line, state, len(session.actions) if installs else None))
 
 
 def by_success(line: Line, first_action: int, session: Session, success: Branch, failure: Branch) -> Outcome:

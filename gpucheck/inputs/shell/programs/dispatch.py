@@ -95,14 +95,23 @@ def _build(invocation: Invocation, environment: str | None) -> Outcome:
 
 
 def _other(invocation: Invocation, environment: str | None) -> Outcome:
-    name, word, arguments = invocation.name, invocation.words[0], invocation.arguments
-    if name in _PROBES or name in _WRITE_NOTHING:
-        return UNDECIDED if name in _PROBES else RAN
+    """Follow a program that has no handler of its own."""
+    name = invocation.name
+    if name in _PROBES:
+        return UNDECIDED
+    if name in _WRITE_NOTHING:
+        return RAN
     invocation.session.unseen_writer = invocation.line
     if name in _INSTALL_ELSEWHERE or name in ("docker", "podman", "ssh"):
         return RAN
     if name in _BUILD_TOOLS:
         return _build(invocation, environment)
+    _report_if_it_may_install(invocation, environment)
+    return RAN
+
+
+def _report_if_it_may_install(invocation: Invocation, environment: str | None) -> None:
+    name, word, arguments = invocation.name, invocation.words[0], invocation.arguments
     installs = invocation.operands[:1] == ["install"] or (isinstance(word, UnknownWord) and "install" in arguments)
     if isinstance(word, UnknownWord):
         if installs or not arguments or {"sync", "create", "add"} & {*arguments}:
@@ -115,4 +124,3 @@ def _other(invocation: Invocation, environment: str | None) -> Outcome:
         invocation.report(f"what `{name} install` installs is not known", environment, system=True)
     elif "/" in word and re.search("install|setup|bootstrap", name):
         invocation.report(f"{name} is not a shell script that can be read", environment, system=True)
-    return RAN

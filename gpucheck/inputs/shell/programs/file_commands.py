@@ -34,24 +34,28 @@ def _tee(invocation: Invocation) -> Outcome:
 
 def _copy(invocation: Invocation) -> Outcome:
     session = invocation.session
-    skipped = [invocation.option(name) for name in ("-t", "-m", "-o", "-g")]
-    sources = [word for word in invocation.operands if not any(word is value for value in skipped)]
+    folder = invocation.option("-t")
+    of_options = [folder, *map(invocation.option, ("-m", "-o", "-g"))]
+    sources = [word for word in invocation.operands if not any(word is value for value in of_options)]
     if invocation.name == "install" and "d" in invocation.flags:
         return _mkdir(invocation)
-    if len(sources) < 2 - bool(skipped[0]):
+    if len(sources) < (1 if folder else 2):
         return RAN
-    word = skipped[0] or sources.pop()
+    word = folder or sources.pop()
     target = session.path(outline(word))
-    is_into = session.files.is_folder(target) or word.endswith("/") or bool(skipped[0] or sources[1:])
+    is_into = session.files.is_folder(target) or word.endswith("/") or bool(folder or sources[1:])
     for source in sources:
-        path = session.path(outline(source))
-        is_contents = source.endswith("/.") or "T" in invocation.flags
-        is_contents |= invocation.name == "rsync" and source.endswith("/")
-        _copy_one(source, target / path.name if is_into and not is_contents else target, invocation)
+        keeps_name = is_into and not _copies_contents(source, invocation)
+        _copy_one(source, target / session.path(outline(source)).name if keeps_name else target, invocation)
     _note_changed_packages([word], invocation)
     if any(_may_hold_libraries(source, invocation) for source in sources) and _SYSTEM_PLACE.fullmatch(str(target)):
         invocation.report("the files that it puts into the system are not read", None, system=True)
     return DONE
+
+
+def _copies_contents(source: str, invocation: Invocation) -> bool:
+    """Whether what is in a folder is copied, and not the folder itself."""
+    return source.endswith("/.") or "T" in invocation.flags or (invocation.name == "rsync" and source.endswith("/"))
 
 
 def _copy_one(word: str, target: PurePosixPath, invocation: Invocation) -> None:
