@@ -5,15 +5,8 @@ from collections.abc import Iterator, Sequence
 from gpucheck.data import libraries
 from gpucheck.loader.roles import DOMINANT_SHARE
 from gpucheck.model.binary import Contents, Library
-from gpucheck.model.need import (
-    Need,
-    NumpyAbi,
-    RequiresGpu,
-    SharedLibrary,
-    Source,
-    SymbolVersion,
-    Use,
-)
+from gpucheck.model.companion_needs import NumpyAbi
+from gpucheck.model.need import Need, RequiresGpu, SharedLibrary, Source, SymbolVersion, Use
 from gpucheck.text import numbers
 from gpucheck.values import Release, Soname
 

@@ -5,17 +5,8 @@ from collections.abc import Iterator
 
 from gpucheck.data import packages as tables
 from gpucheck.evidence import labels
-from gpucheck.model.need import (
-    Backend,
-    DriverFloor,
-    MinArch,
-    Need,
-    RequiresGpu,
-    Runtime,
-    Source,
-    TorchAbi,
-    TorchRelease,
-)
+from gpucheck.model.companion_needs import TorchAbi, TorchRelease
+from gpucheck.model.need import Backend, DriverFloor, MinArch, Need, RequiresGpu, Runtime, Source
 from gpucheck.model.package import Dependency, Package
 from gpucheck.text import clip
 from gpucheck.values import UNKNOWN_RELEASE, GpuArch, Release

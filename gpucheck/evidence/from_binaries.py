@@ -10,18 +10,9 @@ from gpucheck.evidence.binary_backend import alternatives_by_runtime, backend_of
 from gpucheck.evidence.binary_linkage import numpy_abi, outside_libraries, runtime_versions
 from gpucheck.loader.roles import Roles, width
 from gpucheck.model.binary import MINOR_SHARE, Contents, Library
+from gpucheck.model.companion_needs import TorchAbi
 from gpucheck.model.gpu_code import CodeGroup, sorted_targets
-from gpucheck.model.need import (
-    Backend,
-    DriverFloor,
-    GpuCode,
-    Need,
-    RequiresGpu,
-    Source,
-    TorchAbi,
-    Use,
-    of_kind,
-)
+from gpucheck.model.need import Backend, DriverFloor, GpuCode, Need, RequiresGpu, Source, Use, of_kind
 from gpucheck.values import Release
 
 

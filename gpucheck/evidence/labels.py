@@ -4,7 +4,8 @@ import re
 from typing import NamedTuple
 
 from gpucheck.data.packages import pytorch_index
-from gpucheck.model.need import Backend, CxxAbi, Runtime, Source
+from gpucheck.model.companion_needs import CxxAbi
+from gpucheck.model.need import Backend, Runtime, Source
 from gpucheck.text import dotted
 from gpucheck.values import UNKNOWN_RELEASE, Release
 

@@ -9,20 +9,9 @@ from gpucheck.data import packages as tables
 from gpucheck.evidence import known_builds, labels, unseen_needs
 from gpucheck.evidence.declared import cuda_of_extras, declared_needs, runtime_cuda
 from gpucheck.evidence.from_binaries import binary_needs
+from gpucheck.model.companion_needs import NumpyAbi, TorchRelease
 from gpucheck.model.machine import Platform
-from gpucheck.model.need import (
-    Backend,
-    Need,
-    NumpyAbi,
-    Runtime,
-    SharedLibrary,
-    Source,
-    TorchRelease,
-    Use,
-    backend,
-    of_kind,
-    stated_cuda,
-)
+from gpucheck.model.need import Backend, Need, Runtime, SharedLibrary, Source, Use, backend, of_kind, stated_cuda
 from gpucheck.model.package import Package, by_name
 from gpucheck.values import UNKNOWN_RELEASE
 

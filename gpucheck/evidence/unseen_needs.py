@@ -8,8 +8,9 @@ from packaging.specifiers import SpecifierSet
 from gpucheck.data import libraries
 from gpucheck.data import packages as tables
 from gpucheck.evidence.known_builds import matching_rows, table_of
+from gpucheck.model.companion_needs import Companion, NumpyAbi, TorchCuda
 from gpucheck.model.machine import Platform
-from gpucheck.model.need import Backend, Companion, NumpyAbi, SharedLibrary, Source, TorchCuda, Use
+from gpucheck.model.need import Backend, SharedLibrary, Source, Use
 from gpucheck.model.package import Package
 from gpucheck.values import Soname
 

@@ -1,4 +1,4 @@
-"""What a search for fixes starts from, and how it decides that a change works."""
+"""Tries changes to the user's plan, and decides which of them work."""
 
 from collections.abc import Callable, Iterable, Sequence
 from copy import copy
@@ -10,19 +10,17 @@ from packaging.requirements import Requirement
 from gpucheck.errors import GpucheckError
 from gpucheck.fixes import in_place, sequences
 from gpucheck.fixes.change import Change, Proposal, edits_between, with_requirements
+from gpucheck.fixes.situation import Situation, errors_of
 from gpucheck.fixes.trials import Trial, Trials, source_builds, without_builds
-from gpucheck.model.finding import Code, Finding, Severity, Verdict
-from gpucheck.model.line import Line
+from gpucheck.model.finding import Code, Severity, Verdict
 from gpucheck.model.machine import Machine
 from gpucheck.model.markers import Markers
-from gpucheck.model.package import Package
-from gpucheck.model.plan import CondaSolve, LockSync, PipInstall, Plan, Step, UseInstalled
+from gpucheck.model.plan import LockSync, PipInstall, Plan, Step
 from gpucheck.model.report import FixKind, Result
 from gpucheck.model.requirements import CondaRequirement, UserRequirement
 from gpucheck.pypi.candidate import Veto
 
 MAX_TARGETS = 400
-_FIXABLE_WARNINGS = (Code.CPU_ONLY, Code.MISSING_LIBRARY, Code.PTX_TOO_NEW, Code.CONTAINER_START)
 Accepts = Callable[[Result], bool]
 
 
@@ -36,24 +34,17 @@ class Outcome(NamedTuple):
     doubt: str | None  # why that could not be checked in full
 
 
-class Case:
+class Case(Situation):
     """A machine's result, with the means to try changes on it, and on the `others` that a fix has to serve too."""
 
     def __init__(self, trials: Trials, plan: Plan, result: Result, project: Plan | None = None) -> None:
         """`project` is the plan of the project that the lock file in `plan` was made from."""
+        super().__init__(plan, result)
         self.trials = trials
         self.evaluator = trials.evaluator
         self.request = trials.evaluator.request
-        self.plan = plan
-        self.machine = result.machine
-        self.host = result.host or result.machine  # the one that the plan starts from
-        self.conda = next(iter(plan.steps_of(CondaSolve)), CondaSolve(()))
-        self.is_installed = bool(plan.steps_of(UseInstalled))
-        # A lock file or an environment keeps the rest, so its fix names only what has to move.
-        self.is_partial = self.is_installed or bool(plan.steps_of(LockSync))
         self.others: Sequence[Case] = ()
         self.origin = self  # as the user has it, before `serving` and `after`
-        self.result = result
         self._project = project
         self._made = Change()
         self._outcomes: dict[Change, Outcome] = {}
@@ -82,37 +73,8 @@ class Case:
         return Case(self.trials.beside_builds_of(names), self.plan, without_builds(self.result, names), self._project)
 
     @property
-    def is_in_image(self) -> bool:
-        return bool(self.plan.sequence and self.plan.sequence.has_image)
-
-    @property
-    def line(self) -> Line | None:
-        """The command of a sequence that brings what is at fault."""
-        command = self.plan.sequence and self.plan.sequence.focused
-        return command.line if command else None
-
-    @property
     def machines(self) -> tuple[Machine, ...]:
         return (self.machine, *(other.machine for other in self.others))
-
-    @property
-    def install(self) -> dict[str, Package]:
-        return self.result.install
-
-    @property
-    def faults(self) -> list[Finding]:
-        """What is to be mended: the errors, or else those warnings that a fix can end."""
-        return _errors(self.result) or [
-            finding for finding in self.result.findings if finding.needs_attention and finding.code in _FIXABLE_WARNINGS
-        ]
-
-    def having(self, *codes: Code) -> list[Finding]:
-        return [finding for finding in self.faults if finding.code in codes]
-
-    def packages_of(self, findings: Iterable[Finding]) -> list[Package]:
-        """The packages that these findings are about, and those that they stand for."""
-        names = dict.fromkeys(name for finding in findings for name in finding.packages)
-        return [self.install[name] for name in names if name in self.install]
 
     @property
     def culprits(self) -> set[str]:
@@ -276,7 +238,7 @@ class Case:
         """Whether nothing is known to fail in a trial, and it has not given up the GPU."""
         was_meant_for_gpu = bool(self.machine.gpus) and not self.result.cpu_only and not self.having(Code.NO_GPU)
         is_relapse = not _known_errors(trial) <= _known_errors(self.origin.result)
-        return not _errors(trial) and not is_relapse and not (trial.cpu_only and was_meant_for_gpu)
+        return not errors_of(trial) and not is_relapse and not (trial.cpu_only and was_meant_for_gpu)
 
     def is_mended(self, trial: Result) -> bool:
         """Whether a trial is rid of the warnings at fault."""
@@ -292,7 +254,3 @@ def _known_errors(result: Result) -> set[Code]:
     """A baseline excuses these. One that has been mended since is still no error to bring back."""
     errors = (finding for finding in result.findings if finding.severity is Severity.ERROR and not finding.ignored)
     return {finding.code for finding in errors if finding.new is False}
-
-
-def _errors(result: Result) -> list[Finding]:
-    return [finding for finding in result.findings if finding.verdict in (Verdict.INCOMPATIBLE, Verdict.NEEDS_BUILD)]

@@ -10,8 +10,9 @@ from gpucheck.fixes import versions
 from gpucheck.fixes.case import Case
 from gpucheck.fixes.change import Change, Proposal, VendorIndex, changed, edits_between
 from gpucheck.fixes.refusals import Refusals
+from gpucheck.model.companion_needs import Companion, NumpyAbi, TorchRelease
 from gpucheck.model.finding import Code
-from gpucheck.model.need import Companion, NumpyAbi, TorchRelease, of_kind
+from gpucheck.model.need import of_kind
 from gpucheck.model.package import Package
 from gpucheck.model.requirements import UserRequirement
 from gpucheck.model.symbols import Symbol, is_torch_symbol, undefined_among

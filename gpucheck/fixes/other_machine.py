@@ -81,7 +81,7 @@ def other_python(case: Case) -> Iterator[Fix]:
         summary = " ".join((summary, *_other_releases(case, working)))
         yield _fix(case, "python", summary, ("--python", dotted(next(iter(working)))))
     elif case.plan.sequence:
-        from gpucheck.fixes import line_pythons
+        from gpucheck.fixes.scripts import line_pythons
 
         yield from line_pythons.other_version(case, nearest_first[1:_MAX_EDITED_PYTHONS])
 

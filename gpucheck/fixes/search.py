@@ -56,14 +56,14 @@ _ADVICE: tuple[Kind, ...] = (
 
 def _other_tag(case: Case) -> Iterator[Found]:
     if case.is_in_image:
-        from gpucheck.fixes import image_edits
+        from gpucheck.fixes.scripts import image_edits
 
         yield from image_edits.other_tag(case)
 
 
 def _package_lines(case: Case) -> Iterator[Found]:
     if case.is_in_image:
-        from gpucheck.fixes import image_options, image_pythons, package_lines
+        from gpucheck.fixes.scripts import image_options, image_pythons, package_lines
 
         yield from package_lines.with_packages(case)
         yield from image_options.with_options(case)

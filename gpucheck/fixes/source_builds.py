@@ -28,7 +28,7 @@ _MAX_SERIES = 14  # of torch
 
 def beside_torch(case: Case) -> Iterator[Fix]:
     if case.spans_commands and case.line and has_trouble_with_torch(case.result):
-        from gpucheck.fixes import line_builds
+        from gpucheck.fixes.scripts import line_builds
 
         yield from line_builds.without_isolation(case, case.line, _torches(case))
     if not _is_plain_install(case) or not has_trouble_with_torch(case.result):
@@ -60,7 +60,7 @@ def with_gpu_switch(case: Case) -> Iterator[Fix]:
     if switch is None:
         return
     if case.spans_commands and case.line:
-        from gpucheck.fixes import line_builds
+        from gpucheck.fixes.scripts import line_builds
 
         yield from line_builds.with_variable(case, case.line, left_out[0].package or "", switch)
         return

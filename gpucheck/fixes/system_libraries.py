@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gpucheck.data import libraries
-from gpucheck.fixes import image_loader_path
 from gpucheck.fixes.case import Case
 from gpucheck.fixes.commands import check
+from gpucheck.fixes.scripts import image_loader_path
 from gpucheck.model.cause import MissingLibraries
 from gpucheck.model.finding import Code
 from gpucheck.model.loading import Absent

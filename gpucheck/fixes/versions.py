@@ -12,8 +12,9 @@ from gpucheck.fixes.change import Proposal, changed, texts
 from gpucheck.fixes.pinning import is_pulled_runtime, pinned
 from gpucheck.fixes.refusals import Refusals
 from gpucheck.model.cause import MissingLibraries
+from gpucheck.model.companion_needs import TorchRelease
 from gpucheck.model.finding import Code, Finding
-from gpucheck.model.need import TorchRelease, backend, of_kind
+from gpucheck.model.need import backend, of_kind
 from gpucheck.model.plan import LockSync, PipInstall
 from gpucheck.model.report import Result
 from gpucheck.model.requirements import UserRequirement

@@ -10,18 +10,18 @@ from gpucheck.inputs.shell.call import UnknownWord
 from gpucheck.inputs.shell.files import Files, Unseen
 from gpucheck.inputs.shell.session import Session
 from gpucheck.machine.values import is_python_version
-from gpucheck.model.image import ROOT_HOME, Image
-from gpucheck.model.image_families import describe
-from gpucheck.model.image_families.gpu import CONSTRAINTS
-from gpucheck.model.image_families.plain import unknown
-from gpucheck.model.image_reference import Reference
 from gpucheck.model.line import Line
 from gpucheck.model.listed import HasListed
 from gpucheck.model.plan import PipInstall
 from gpucheck.model.sequence import Action, RunInstaller
 from gpucheck.model.sources import Sources
-from gpucheck.model.system import StartImage
-from gpucheck.model.system_contents import contents
+from gpucheck.model.systems.image import ROOT_HOME, Image
+from gpucheck.model.systems.image_families import describe
+from gpucheck.model.systems.image_families.gpu import CONSTRAINTS
+from gpucheck.model.systems.image_families.plain import unknown
+from gpucheck.model.systems.image_reference import Reference
+from gpucheck.model.systems.system import StartImage
+from gpucheck.model.systems.system_contents import contents
 
 
 def start(reference: str, line: Line, stage: str, context: ReadContext, *, platform: str | None = None) -> Session:

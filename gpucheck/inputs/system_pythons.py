@@ -9,10 +9,10 @@ from gpucheck.data.tables import table
 from gpucheck.inputs.shell.files import Unseen, Written
 from gpucheck.inputs.shell.pythons import program_names
 from gpucheck.inputs.shell.session import Session
-from gpucheck.model.image import ImagePython
 from gpucheck.model.line import Line
 from gpucheck.model.sequence import NewEnvironment
-from gpucheck.model.system import SystemPackages
+from gpucheck.model.systems.image import ImagePython
+from gpucheck.model.systems.system import SystemPackages
 from gpucheck.text import dotted, numbers
 
 _SYSTEM = PurePosixPath("/usr/bin")

@@ -16,7 +16,7 @@ from gpucheck.model.problems.base import Failure, Problem
 
 if TYPE_CHECKING:
     from gpucheck.environment.site_packages import SitePackages
-    from gpucheck.model.system import System
+    from gpucheck.model.systems.system import System
 
 
 class Site(NamedTuple):

@@ -26,7 +26,7 @@ from gpucheck.model.sequence import (
     Sequence,
     Unfollowed,
 )
-from gpucheck.model.system import StartImage, System, SystemPackages
+from gpucheck.model.systems.system import StartImage, System, SystemPackages
 
 ApplySteps = Callable[[Plan, Environment], Environment]
 

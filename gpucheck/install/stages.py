@@ -12,7 +12,7 @@ from gpucheck.machine import values
 from gpucheck.machine.describe import with_python
 from gpucheck.model.machine import Machine
 from gpucheck.model.sequence import OWN_ENVIRONMENT, NewEnvironment
-from gpucheck.model.system import System
+from gpucheck.model.systems.system import System
 
 
 class Stage:

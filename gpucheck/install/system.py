@@ -21,9 +21,9 @@ from gpucheck.model.problems.systems import (
     UnknownSystemPackages,
     VenvMissing,
 )
-from gpucheck.model.start_requirements import requirements_in
-from gpucheck.model.system import System, SystemPackages
-from gpucheck.model.system_contents import contents
+from gpucheck.model.systems.start_requirements import requirements_in
+from gpucheck.model.systems.system import System, SystemPackages
+from gpucheck.model.systems.system_contents import contents
 from gpucheck.text import dotted
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from gpucheck.data import system_packages
-from gpucheck.model import start_requirements
-from gpucheck.model.image import Image
 from gpucheck.model.machine import Machine, Place, Platform
-from gpucheck.model.system import System
-from gpucheck.model.system_contents import Contents, contents
+from gpucheck.model.systems import start_requirements
+from gpucheck.model.systems.image import Image
+from gpucheck.model.systems.system import System
+from gpucheck.model.systems.system_contents import Contents, contents
 from gpucheck.model.toolchain import NO_NVCC, Compiler, Toolchain
 from gpucheck.text import numbers
 from gpucheck.values import Release

@@ -1,19 +1,18 @@
-"""What a package needs of a machine: one record for each kind of need, with the evidence for it."""
+"""What a package needs of a machine: one record for each kind of need, with the evidence for it.
+
+Further kinds are in `gpu_limits.py` and `companion_needs.py`.
+"""
 
 from collections import Counter
 from collections.abc import Iterable
 from enum import IntEnum, StrEnum
-from typing import ClassVar, Literal, TypeVar
-
-from packaging.specifiers import SpecifierSet
+from typing import ClassVar, TypeVar
 
 from gpucheck.data import cuda, gpus
 from gpucheck.frozen import Frozen
 from gpucheck.model.gpu_code import CodeGroup, Device, Fit, sorted_targets
 from gpucheck.model.machine import Machine, Vendor
 from gpucheck.values import UNKNOWN_RELEASE, GpuArch, Release, Soname
-
-CxxAbi = Literal["old", "new"]  # which std::string a library passes to torch
 
 
 class Source(IntEnum):
@@ -240,76 +239,6 @@ class SymbolVersion(Need):
     @property
     def value(self) -> str:
         return f"{self.family}_{self.version}"
-
-
-class TorchRelease(Need):
-    """The torch that an extension is built for. A label such as `torch210` can be read in two ways."""
-
-    KIND = "torch"
-    readings: tuple[Release, ...]
-
-    @property
-    def value(self) -> str:
-        return " or ".join(map(str, self.readings))
-
-    def accepts(self, torch: Release) -> bool:
-        return torch.series in self.readings
-
-
-class TorchAbi(Need):
-    """The C++ ABI with which a package calls torch, or with which torch itself is built."""
-
-    KIND = "torch-abi"
-    abi: CxxAbi
-
-    @property
-    def value(self) -> str:
-        return self.abi
-
-
-class TorchCuda(Need):
-    """The CUDA, to the minor, that an extension demands of its torch as it is imported."""
-
-    KIND = "torch-cuda"
-    cuda: Release
-    failure: str
-
-    @property
-    def value(self) -> str:
-        return str(self.cuda)
-
-
-class NumpyAbi(Need):
-    """The newest major of NumPy whose C interface a package can use."""
-
-    KIND = "numpy-abi"
-    major: int
-    failure: str = '"numpy.core.multiarray failed to import" or "numpy.dtype size changed"'
-
-    @property
-    def value(self) -> str:
-        return str(self.major)
-
-    def accepts(self, numpy: Release) -> bool:
-        return numpy[:1] <= (self.major,)
-
-
-class Companion(Need):
-    """The releases of another package that this one works with, where an installer would not see to that."""
-
-    KIND = "companion"
-    name: str
-    releases: SpecifierSet
-    failure: str
-    is_about_a_symbol: bool = False
-
-    @property
-    def value(self) -> str:
-        return f"{self.name}{self.releases}"
-
-    def accepts(self, version: str) -> bool:
-        """A nightly counts as its release, unless it is asked for as it is."""
-        return any(self.releases.contains(one, prereleases=True) for one in (str(Release.parse(version)), version))
 
 
 OneKind = TypeVar("OneKind", bound=Need)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from gpucheck.model.line import Line
 from gpucheck.model.problems.base import Failure
 from gpucheck.model.sources import Sources
-from gpucheck.model.system import StartImage, SystemPackages
+from gpucheck.model.systems.system import StartImage, SystemPackages
 
 if TYPE_CHECKING:
     from gpucheck.model.plan import Step

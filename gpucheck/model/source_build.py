@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from gpucheck.model.need import CxxAbi, Runtime
+from gpucheck.model.companion_needs import CxxAbi
+from gpucheck.model.need import Runtime
 from gpucheck.values import UNKNOWN_RELEASE, Release
 
 

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Mapping, Sequence
 from gpucheck.data import packages as tables
 from gpucheck.model.cause import Cause
 from gpucheck.model.finding import Code, Finding, Severity, error_if
+from gpucheck.model.loading import Holder
 from gpucheck.model.machine import Gpu, Machine
 from gpucheck.model.need import Backend, Need, OneKind, Runtime, Use, backend, best_of_kind, gpu_backends
 from gpucheck.model.package import Package, reachable
@@ -66,6 +67,11 @@ class BuildOnMachine:
         if self.built_for is None or self.built_for.runtime is Runtime.CPU:
             return self.package.requested
         return self.machine.gpus is None or bool(self.gpus)
+
+    def owner_of(self, holder: Holder) -> str:
+        """The package that installs a library file, as a sentence names it."""
+        package = self.install.get(holder.package or "")
+        return package.label if package else "the system"
 
     def uses(self, need: Need) -> bool:
         return need.use is Use.ALWAYS or self.uses_optional_parts

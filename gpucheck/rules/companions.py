@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from gpucheck.model.cause import Cause, Topic
+from gpucheck.model.companion_needs import Companion, NumpyAbi
 from gpucheck.model.finding import Code, Finding
-from gpucheck.model.need import Companion, NumpyAbi, Use, of_kind
+from gpucheck.model.need import Use, of_kind
 from gpucheck.rules.build_on_machine import BuildOnMachine
 
 

@@ -91,7 +91,8 @@ def beside_unfollowed(findings: Sequence[Finding], install: Mapping[str, Package
 
 
 def _deciding(unfollowed: Finding) -> Finding:
-    message = f"{unfollowed.message.removesuffix(f' {TO_SETTLE_UNFOLLOWED}')} {TO_SETTLE_UNFOLLOWED}"
+    has_advice = isinstance(unfollowed.cause, NotFollowed) and unfollowed.cause.is_all
+    message = unfollowed.message if has_advice else f"{unfollowed.message} {TO_SETTLE_UNFOLLOWED}"
     return replace(unfollowed, severity=Severity.ERROR, ignored=False, message=message)
 
 

@@ -5,17 +5,14 @@ from collections.abc import Iterator, Mapping
 from gpucheck.data import libraries
 from gpucheck.data import packages as tables
 from gpucheck.model.cause import Cause, Topic
+from gpucheck.model.companion_needs import CxxAbi, TorchAbi, TorchCuda, TorchRelease
 from gpucheck.model.finding import Code, Finding, error_if
 from gpucheck.model.machine import Platform
 from gpucheck.model.need import (
     Backend,
-    CxxAbi,
     Need,
     Runtime,
     SharedLibrary,
-    TorchAbi,
-    TorchCuda,
-    TorchRelease,
     Use,
     backend,
     best_of_kind,

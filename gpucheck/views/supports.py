@@ -12,11 +12,11 @@ from gpucheck.data import architectures, cuda
 from gpucheck.data.architectures import Architecture
 from gpucheck.evaluate import Evaluator
 from gpucheck.machine.describe import Machines
-from gpucheck.model import start_requirements
 from gpucheck.model.machine import Machine
 from gpucheck.model.plan import Plan
 from gpucheck.model.report import Result
 from gpucheck.model.support import STATUSES, Choice, GpuSupport, Support
+from gpucheck.model.systems import start_requirements
 from gpucheck.rules import support
 from gpucheck.tasks import Memo
 from gpucheck.text import numbers

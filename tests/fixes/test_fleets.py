@@ -92,3 +92,13 @@ def test_a_hundred_machines_cost_what_their_kinds_cost(server, check, write):
     run = check("a", *fleet_of(write, **many), "--no-cache")
     assert len(server.requests) == 2 * for_three
     assert sorted(map(len, groups(run))) == [33, 34]
+
+
+def test_twins_keep_their_names_and_the_streamed_json_is_the_whole_report(server, check, write):
+    server.add(kernels("a", "2", "sm_90"), kernels("a", "1", "sm_70", "sm_90"))
+    names = [f"node{number:02}" for number in range(40)]
+    run = check("a", *fleet_of(write, **dict(zip(names, [V100, H100] * 20, strict=True))))
+    results = run.json["results"]
+    assert [result["machine"].pop("name") for result in results] == names
+    assert results == results[:2] * 20
+    assert [result["verdict"] for result in results[:2]] == ["incompatible", "compatible"]

@@ -2,8 +2,8 @@ import pytest
 
 from gpucheck.data import distributions
 from gpucheck.data.tables import table
-from gpucheck.model.image_families import describe
-from gpucheck.model.system_contents import contents
+from gpucheck.model.systems.image_families import describe
+from gpucheck.model.systems.system_contents import contents
 from tests.images.conftest import linking
 
 SLIM, UBUNTU = "python:3.12-slim-bookworm", "ubuntu:22.04"

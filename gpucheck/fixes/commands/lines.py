@@ -6,11 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from gpucheck.data.packages import pytorch_index
-from gpucheck.fixes import line_edits, sequences
+from gpucheck.fixes import sequences
 from gpucheck.fixes.case import Case
 from gpucheck.fixes.change import Change, Edit, Proposal, VendorIndex
 from gpucheck.fixes.commands import conda, pip, targets
-from gpucheck.fixes.line_edits import LineEdit
+from gpucheck.fixes.scripts import line_edits
+from gpucheck.fixes.scripts.line_edits import LineEdit
 from gpucheck.model.line import TARGETS, Line
 from gpucheck.model.location import Location
 from gpucheck.model.report import Fix

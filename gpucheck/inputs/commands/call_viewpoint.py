@@ -10,7 +10,7 @@ from gpucheck.inputs.requirement_line import ARCHIVE
 from gpucheck.inputs.shell.call import Call, UnknownWord
 from gpucheck.inputs.shell.files import Found, Unseen, Written
 from gpucheck.inputs.shell.session import Session
-from gpucheck.model.image import ROOT_HOME
+from gpucheck.model.systems.image import ROOT_HOME
 from gpucheck.net.urls import is_remote, is_url, to_path, to_url
 from gpucheck.parsing import Table, decode, read_text
 

@@ -11,8 +11,8 @@ from gpucheck.inputs.shell.files import Written
 from gpucheck.inputs.shell.session import Session
 from gpucheck.model.location import Location
 from gpucheck.model.sequence import Unfollowed
-from gpucheck.model.system import SystemPackages
-from gpucheck.model.system_contents import contents
+from gpucheck.model.systems.system import SystemPackages
+from gpucheck.model.systems.system_contents import contents
 
 _MANAGERS: dict[str, Manager] = {
     **dict.fromkeys(("apt", "apt-get", "aptitude", "apt-fast", "apt-mark", "dpkg", "gdebi"), "apt"),

@@ -19,7 +19,7 @@ from gpucheck.inputs.shell.files import Unseen
 from gpucheck.inputs.shell.session import Session
 from gpucheck.model.requirements import UserRequirement
 from gpucheck.model.sequence import CopyEnvironment, ResumeStage
-from gpucheck.model.system import StartImage
+from gpucheck.model.systems.system import StartImage
 from gpucheck.net.urls import is_remote
 
 

@@ -6,10 +6,10 @@ from pathlib import PurePosixPath
 from gpucheck.inputs.docker import arrivals, prefixes
 from gpucheck.inputs.docker.prefixes import series
 from gpucheck.inputs.docker.stage import Arrival, Stage
-from gpucheck.model.image import ROOT_HOME
 from gpucheck.model.line import Line
 from gpucheck.model.problems.dockerfiles import NoSuchPythonFolder
 from gpucheck.model.sequence import CopyEnvironment, NewEnvironment, RunInstaller
+from gpucheck.model.systems.image import ROOT_HOME
 
 
 def copy(source: PurePosixPath, target: PurePosixPath, origin: Stage, stage: Stage, line: Line) -> None:

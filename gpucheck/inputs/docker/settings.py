@@ -5,7 +5,7 @@ from gpucheck.inputs.docker.stage import Stage
 from gpucheck.inputs.docker.syntax import Instruction
 from gpucheck.inputs.shell.call import UnknownWord
 from gpucheck.inputs.shell.files import Unseen
-from gpucheck.model.image import ROOT_HOME
+from gpucheck.model.systems.image import ROOT_HOME
 
 _NEED_ARGUMENTS = ("ARG", "ENV", "WORKDIR", "USER", "SHELL")
 

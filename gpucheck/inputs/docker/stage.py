@@ -11,7 +11,7 @@ from gpucheck.inputs.docker.words import Scope
 from gpucheck.inputs.shell.session import Session
 from gpucheck.model.line import Line
 from gpucheck.model.sequence import Action, CopyEnvironment, ResumeStage, RunInstaller, Unfollowed
-from gpucheck.model.system import StartImage
+from gpucheck.model.systems.system import StartImage
 
 
 class Arrival(NamedTuple):

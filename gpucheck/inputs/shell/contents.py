@@ -9,9 +9,9 @@ from gpucheck.inputs.shell.effort import LONGEST_TEXT
 from gpucheck.inputs.shell.files import Unseen, Written
 from gpucheck.inputs.shell.outcome import DONE, UNKNOWN_TEXT, Outcome, Status, joined
 from gpucheck.inputs.shell.session import Session
-from gpucheck.model.image import ROOT_HOME
 from gpucheck.model.line import Line
 from gpucheck.model.location import Location
+from gpucheck.model.systems.image import ROOT_HOME
 
 STDIN = PurePosixPath("/dev/stdin")
 # The folders in which an image may have files of its own.

@@ -14,10 +14,10 @@ from gpucheck.inputs.shell.files import Files, Unseen
 from gpucheck.inputs.shell.outcome import Jump
 from gpucheck.inputs.shell.pythons import Pythons
 from gpucheck.inputs.shell.state import ShellState
-from gpucheck.model.image import Image
 from gpucheck.model.line import Line
 from gpucheck.model.problems.base import Problem
 from gpucheck.model.sequence import Action, Unfollowed
+from gpucheck.model.systems.image import Image
 from gpucheck.net.settings import HttpSettings
 
 

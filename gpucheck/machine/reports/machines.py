@@ -7,8 +7,8 @@ from gpucheck.data import cuda
 from gpucheck.machine import values
 from gpucheck.machine.reports import collect_env, pasted, smi_csv, smi_text
 from gpucheck.machine.reports.told import Told
-from gpucheck.model import start_requirements
 from gpucheck.model.machine import Gpu, Machine, Platform
+from gpucheck.model.systems import start_requirements
 from gpucheck.text import numbers
 
 ASSUMED_PYTHON = "3.12"

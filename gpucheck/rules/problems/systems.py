@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from gpucheck.data import cuda
-from gpucheck.model import start_requirements
 from gpucheck.model.finding import Code, Finding
 from gpucheck.model.machine import Machine
 from gpucheck.model.problems.systems import (
@@ -16,6 +15,7 @@ from gpucheck.model.problems.systems import (
     UnknownSystemPackages,
     VenvMissing,
 )
+from gpucheck.model.systems import start_requirements
 from gpucheck.rules.problems.base import error, explain, not_checked, warning
 from gpucheck.text import clip, listed, numbers
 

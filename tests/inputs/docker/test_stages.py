@@ -2,7 +2,7 @@
 
 import pytest
 
-from gpucheck.model.image import ROOT_HOME
+from gpucheck.model.systems.image import ROOT_HOME
 from tests.inputs.docker.conftest import SLIM, installed, lines, said
 from tests.support.packages import record, wheel
 

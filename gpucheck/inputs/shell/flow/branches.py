@@ -12,7 +12,7 @@ from gpucheck.model.line import Line
 from gpucheck.model.problems.base import Problem
 from gpucheck.model.problems.shell import InputRedirected, ProgramMissing, VersionUnquoted
 from gpucheck.model.sequence import Action, NewEnvironment, RunInstaller, Unfollowed
-from gpucheck.model.system import SystemPackages
+from gpucheck.model.systems.system import SystemPackages
 
 Branch = Callable[[], Outcome]
 

@@ -9,7 +9,7 @@ from gpucheck.inputs.shell.outcome import Status, joined
 from gpucheck.inputs.shell.session import Session
 from gpucheck.inputs.shell.state import Value
 from gpucheck.inputs.shell.words.patterns import matches
-from gpucheck.model.image import ROOT_HOME
+from gpucheck.model.systems.image import ROOT_HOME
 
 _SECRET_NAME = r"(?i)token|secret|passw|passphrase|credential|key|auth|cookie|(^|_)(pat|pass|pw)($|_)"
 _SET_BY_SHELL = r"[$!_-]|RANDOM|SECONDS|LINENO|E?UID|PPID|HOSTNAME|HOSTTYPE|MACHTYPE|REPLY|FUNCNAME|PIPESTATUS|BASH\w*"

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from gpucheck.data import distributions
 from gpucheck.data.tables import table
-from gpucheck.model.image import Image, ImagePython
-from gpucheck.model.image_reference import Reference
+from gpucheck.model.systems.image import Image, ImagePython
+from gpucheck.model.systems.image_reference import Reference
 from gpucheck.text import dotted, numbers
 
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"

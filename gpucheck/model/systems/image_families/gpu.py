@@ -7,11 +7,11 @@ from typing import Any
 from gpucheck.data import distributions, system_packages
 from gpucheck.data.system_packages import Described
 from gpucheck.data.tables import table
-from gpucheck.model.image import Image, ImagePython
-from gpucheck.model.image_families.plain import PATH
-from gpucheck.model.image_reference import Reference
 from gpucheck.model.listed import ListedPackage
-from gpucheck.model.start_requirements import of_cuda_image
+from gpucheck.model.systems.image import Image, ImagePython
+from gpucheck.model.systems.image_families.plain import PATH
+from gpucheck.model.systems.image_reference import Reference
+from gpucheck.model.systems.start_requirements import of_cuda_image
 from gpucheck.text import dotted, numbers
 
 FLAVOURS = ("base", "runtime", "devel")

@@ -5,20 +5,20 @@ from collections.abc import Iterator
 from itertools import islice
 
 from gpucheck.data import libraries
-from gpucheck.fixes import image_tags, line_edits
 from gpucheck.fixes.case import Case
 from gpucheck.fixes.change import not_enough
-from gpucheck.fixes.line_edits import Claim, LineEdit
+from gpucheck.fixes.scripts import image_tags, line_edits
+from gpucheck.fixes.scripts.line_edits import Claim, LineEdit
 from gpucheck.fixes.system_libraries import absent_libraries
 from gpucheck.model.finding import Code
-from gpucheck.model.image import Image
-from gpucheck.model.image_families import describe
-from gpucheck.model.image_reference import Reference
 from gpucheck.model.location import Location
 from gpucheck.model.report import Fix, Result
 from gpucheck.model.sequence import ResumeStage
-from gpucheck.model.system import StartImage, SystemPackages
-from gpucheck.model.system_contents import contents
+from gpucheck.model.systems.image import Image
+from gpucheck.model.systems.image_families import describe
+from gpucheck.model.systems.image_reference import Reference
+from gpucheck.model.systems.system import StartImage, SystemPackages
+from gpucheck.model.systems.system_contents import contents
 
 _MAX_TRIALS = 8
 _VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")

@@ -7,9 +7,9 @@ from gpucheck.data import distributions
 from gpucheck.data.distributions import Distribution
 from gpucheck.data.packages import pytorch_index
 from gpucheck.data.tables import table
-from gpucheck.model.image import Image
-from gpucheck.model.image_families.gpu import CUDA_TAG, FLAVOURS, PYTORCH_TAG
-from gpucheck.model.image_reference import Reference
+from gpucheck.model.systems.image import Image
+from gpucheck.model.systems.image_families.gpu import CUDA_TAG, FLAVOURS, PYTORCH_TAG
+from gpucheck.model.systems.image_reference import Reference
 from gpucheck.text import dotted, numbers
 
 _OLDEST_PYTHON = 8

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from gpucheck.model.image import Image
-from gpucheck.model.image_families import conda, gpu, plain
-from gpucheck.model.image_reference import Reference, arch_of_platform
+from gpucheck.model.systems.image import Image
+from gpucheck.model.systems.image_families import conda, gpu, plain
+from gpucheck.model.systems.image_reference import Reference, arch_of_platform
 
 # Each returns None for a tag that it cannot read.
 _FAMILIES: dict[str, Callable[[Reference], Image | None]] = {

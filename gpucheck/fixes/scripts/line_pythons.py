@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from gpucheck.fixes import line_edits
 from gpucheck.fixes.case import Case
-from gpucheck.fixes.line_edits import LineEdit
+from gpucheck.fixes.scripts import line_edits
+from gpucheck.fixes.scripts.line_edits import LineEdit
 from gpucheck.model.report import Fix
 from gpucheck.text import dotted
 

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from gpucheck.data.distributions import Manager
-from gpucheck.model.image import Image
 from gpucheck.model.line import Line
 from gpucheck.model.location import Location
+from gpucheck.model.systems.image import Image
 
 
 class StartImage(NamedTuple):

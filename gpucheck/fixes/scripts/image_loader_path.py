@@ -6,10 +6,10 @@ from pathlib import PurePosixPath
 
 from gpucheck.fixes.case import Case
 from gpucheck.fixes.commands import edits
-from gpucheck.model.image import ROOT_HOME
 from gpucheck.model.location import Location
 from gpucheck.model.plan import Plan
 from gpucheck.model.report import Fix
+from gpucheck.model.systems.image import ROOT_HOME
 from gpucheck.text import dotted
 
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from gpucheck.data import distributions, system_packages
 from gpucheck.data.distributions import Distribution, Manager
 from gpucheck.data.system_packages import Described
-from gpucheck.model.debian_system import DebianSystem
-from gpucheck.model.image import Image
-from gpucheck.model.system import SystemPackages
+from gpucheck.model.systems.debian_system import DebianSystem
+from gpucheck.model.systems.image import Image
+from gpucheck.model.systems.system import SystemPackages
 from gpucheck.values import Soname
 
 _LIKE_ANY_APT_SYSTEM = (11, 12, 13)

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from gpucheck.data import distributions
 from gpucheck.data.tables import table
-from gpucheck.model.image import Image, ImagePython
-from gpucheck.model.image_families import gpu
-from gpucheck.model.image_families.plain import PATH
-from gpucheck.model.image_reference import Reference
+from gpucheck.model.systems.image import Image, ImagePython
+from gpucheck.model.systems.image_families import gpu
+from gpucheck.model.systems.image_families.plain import PATH
+from gpucheck.model.systems.image_reference import Reference
 
 PREFIX = "/opt/conda"
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from gpucheck.fixes import line_edits
 from gpucheck.fixes.case import Case
 from gpucheck.fixes.commands import lines
+from gpucheck.fixes.scripts import line_edits
 from gpucheck.model.finding import Code
 from gpucheck.model.report import Fix
 from gpucheck.model.sequence import NewEnvironment

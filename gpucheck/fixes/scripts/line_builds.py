@@ -3,11 +3,11 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
-from gpucheck.fixes import line_edits
 from gpucheck.fixes.build_trials import NOT_RUN, build_tools, has_trouble_with_torch, would_build
 from gpucheck.fixes.case import Case
 from gpucheck.fixes.commands import lines
-from gpucheck.fixes.line_edits import LineEdit
+from gpucheck.fixes.scripts import line_edits
+from gpucheck.fixes.scripts.line_edits import LineEdit
 from gpucheck.model.line import Line
 from gpucheck.model.report import Fix
 from gpucheck.text import listed

@@ -5,17 +5,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from gpucheck.data import libraries
-from gpucheck.fixes import line_edits
 from gpucheck.fixes.case import Case
 from gpucheck.fixes.commands import edits
-from gpucheck.fixes.image_edits import final_stage
-from gpucheck.fixes.line_edits import LineEdit
+from gpucheck.fixes.scripts import line_edits
+from gpucheck.fixes.scripts.image_edits import final_stage
+from gpucheck.fixes.scripts.line_edits import LineEdit
 from gpucheck.fixes.system_libraries import absent_libraries
 from gpucheck.model.problems.shell import ProgramMissing
 from gpucheck.model.problems.systems import SystemPackageDropped, VenvMissing
 from gpucheck.model.report import Fix
-from gpucheck.model.system import StartImage, SystemPackages
-from gpucheck.model.system_contents import contents
+from gpucheck.model.systems.system import StartImage, SystemPackages
+from gpucheck.model.systems.system_contents import contents
 from gpucheck.text import listed
 
 _COMMANDS = {

@@ -1,0 +1,1 @@
+"""Container images, and the system packages in them or on a host."""
