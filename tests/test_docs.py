@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from gpucheck import cli
-from gpucheck.model import gpu_limits, need
+from gpucheck.model import companion_needs, gpu_limits, need
 from gpucheck.model.finding import Code
 from gpucheck.model.need import Runtime
 from tests.conftest import SCHEMA
@@ -31,7 +31,7 @@ def test_every_option_code_and_kind_of_need_is_documented():
     code = " ".join(re.findall(r"`([^`\n]+)`", page("docs/usage.md")))
     assert options - set(re.findall(r"(?<![\w-])--?[A-Za-z][\w-]*", code)) == set()
     assert re.findall(r"^\| `([\w-]+)`", page("docs/findings.md"), re.MULTILINE) == list(Code)
-    kinds = [*vars(need).values(), *vars(gpu_limits).values()]
+    kinds = [*vars(need).values(), *vars(gpu_limits).values(), *vars(companion_needs).values()]
     definitions = SCHEMA.schema["$defs"]
     assert definitions["finding"]["properties"]["code"]["enum"] == list(Code)
     assert set(definitions["need"]["properties"]["kind"]["enum"]) == {
