@@ -2,8 +2,6 @@
 
 from gpucheck.text import redact
 
-NOT_CACHED = "not in the cache, and this run is offline"  # the reason of an offline read
-
 
 class GpucheckError(Exception):
     """A failure whose message is fit to print."""
@@ -57,6 +55,13 @@ class LeftOut(Unreachable):
     """No request was made: the run is offline, or the address is not known."""
 
     is_fault = False
+
+
+class Offline(LeftOut):
+    """The run is offline, and the cache does not have it."""
+
+    def __init__(self, place: str) -> None:
+        super().__init__(place, "not in the cache, and this run is offline")
 
 
 class NoRanges(Unreachable):

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from gpucheck import activity
 from gpucheck.conda import wrong_pages
 from gpucheck.conda.rattler_messages import Account, ErrorKind, RattlerError, read_account, read_error
-from gpucheck.errors import NOT_CACHED, FetchError, LeftOut, Unreachable, Unreadable, WrongPage
+from gpucheck.errors import FetchError, Offline, Unreachable, Unreadable, WrongPage
 from gpucheck.model.conda_config import CondaConfig, Network
 from gpucheck.net.client import Client
 from gpucheck.net.urls import origin, shown
@@ -216,7 +216,7 @@ class WorkerClient:
             case ErrorKind.NO_SUCH_CHANNEL:
                 return Unreachable(place, "no such channel (it has no noarch/repodata.json)")
             case ErrorKind.NOT_CACHED:
-                return LeftOut(place, NOT_CACHED)
+                return Offline(place)
             case ErrorKind.HTTP_STATUS:
                 return Unreachable(place, f"HTTP {error.status_line}", error.status)
             case ErrorKind.DAMAGED:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 from urllib.parse import urljoin
 
 from gpucheck import activity
-from gpucheck.errors import NOT_CACHED, LeftOut, NoConnection, TooLarge, Unreachable, WrongPage
+from gpucheck.errors import LeftOut, NoConnection, Offline, TooLarge, Unreachable, WrongPage
 from gpucheck.net.cache import Cache
 from gpucheck.net.headers import declared_length, marks_challenge, retry_after
 from gpucheck.net.logins import Logins
@@ -127,7 +127,7 @@ class Client:
     ) -> T:
         url = self.without_login(url)
         if self.settings.offline:
-            raise LeftOut(url, NOT_CACHED)
+            raise Offline(url)
         from gpucheck.net.transport import Fault
 
         self._call_waiting()

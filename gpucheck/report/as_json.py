@@ -1,7 +1,7 @@
 """The report as JSON. report.schema.json, beside this file, describes it."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
@@ -21,11 +21,11 @@ if TYPE_CHECKING:
     from gpucheck.model.support import GpuSupport, Support
 
 REPORT_SCHEMA = 1
-_PIECES_IN_A_CHUNK = 1000
+_PIECES_IN_A_CHUNK = 200
 
 
 def document(report: Report) -> dict[str, Any]:
-    return _report(report, [_result(result, _package) for result in report.results])
+    return _report(report, [_result(result, _packages(result)) for result in report.results])
 
 
 def chunks(report: Report) -> Iterator[str]:
@@ -33,15 +33,15 @@ def chunks(report: Report) -> Iterator[str]:
     if len(report.results) == 1 and not report.results[0].cell:
         yield json.dumps(document(report), indent=2) + "\n"
         return
-    lines: dict[int, compact_json.Encoded] = {}
+    encoded: dict[int, compact_json.Encoded] = {}
 
-    def line_of(package: Package) -> compact_json.Encoded:
+    def packages_of(result: Result) -> compact_json.Encoded:
         """Machines that share an environment share its packages."""
-        if id(package) not in lines:
-            lines[id(package)] = compact_json.Encoded(json.dumps(_package(package)))
-        return lines[id(package)]
+        if id(result.packages) not in encoded:
+            encoded[id(result.packages)] = compact_json.list_of_result(_packages(result))
+        return encoded[id(result.packages)]
 
-    pieces = compact_json.pieces(_report(report, (_result(result, line_of) for result in report.results)))
+    pieces = compact_json.pieces(_report(report, (_result(result, packages_of(result)) for result in report.results)))
     for start in range(0, len(pieces), _PIECES_IN_A_CHUNK):
         yield "".join(pieces[start : start + _PIECES_IN_A_CHUNK])
     yield "\n"
@@ -57,7 +57,7 @@ def _report(report: Report, results: Iterable[dict[str, Any]]) -> dict[str, Any]
     }
 
 
-def _result(result: Result, package: Callable[[Package], object]) -> dict[str, Any]:
+def _result(result: Result, packages: object) -> dict[str, Any]:
     return {
         **({"cell": dict(result.cell)} if result.cell else {}),
         "machine": machine_file.summary(result.machine),
@@ -65,7 +65,7 @@ def _result(result: Result, package: Callable[[Package], object]) -> dict[str, A
         "verdict": str(result.verdict),
         "gpu_use": result.gpu_use,
         "sources": list(map(redact, result.sources)),
-        "packages": [package(p) for p in sorted(result.packages, key=lambda p: (not p.requested, p.name))],
+        "packages": packages,
         "findings": list(map(_finding, result.findings)),
         "fixes": list(map(_fix, result.fixes)),
         **({"steps": list(map(_step, result.steps))} if result.steps else {}),
@@ -131,6 +131,10 @@ def _as_object(values: dict[str, Any]) -> dict[str, Any]:
 
 def _fix(fix: Fix) -> dict[str, Any]:
     return _as_object(asdict(fix))
+
+
+def _packages(result: Result) -> list[dict[str, Any]]:
+    return [_package(p) for p in sorted(result.packages, key=lambda p: (not p.requested, p.name))]
 
 
 def _package(package: Package) -> dict[str, Any]:

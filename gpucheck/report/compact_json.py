@@ -5,7 +5,7 @@ pieces, in which the lines that many results have in common are held once.
 """
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 _SPREAD_LEVELS = 4  # the report, its results, one result, and its lists
 
@@ -20,6 +20,11 @@ def pieces(value: object) -> list[str]:
     """Return the text of a value. An iterator stands for a list, whose items need not all exist at once."""
     held: dict[str, str] = {}
     return [held.setdefault(piece, piece) for piece in _pieces(value, 0)]
+
+
+def list_of_result(items: Sequence[object]) -> Encoded:
+    """Return the text of one of a result's lists, as it is to stand in the report."""
+    return Encoded("".join(_pieces(items, _SPREAD_LEVELS - 1)))
 
 
 def _pieces(value: object, level: int) -> Iterable[str]:

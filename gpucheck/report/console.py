@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from gpucheck.report.as_text.layout import Layout, Line
 
 _MAX_WIDTH = 100
+_LINES_AT_A_TIME = 500
 _CLOSED_PIPE = (errno.EPIPE, errno.EINVAL)  # The second is how Windows says it.
 _ASCII = str.maketrans({"✓": "+", "✗": "x", "·": "-", "→": ">", "×": "x"})
 
@@ -102,7 +103,10 @@ def _layout() -> "Layout":
 
 
 def _print(lines: Iterable[str]) -> None:
-    write("".join(f"{line}\n" for line in lines), sys.stdout)
+    """Write lines a few at a time, since writing copies its text. All are made first, so a fault leaves no half."""
+    ended = [f"{line}\n" for line in lines]
+    for start in range(0, len(ended), _LINES_AT_A_TIME):
+        write("".join(ended[start : start + _LINES_AT_A_TIME]), sys.stdout)
 
 
 def _wants_colour() -> bool:

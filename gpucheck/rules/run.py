@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 from gpucheck.model.facts import Facts
 from gpucheck.model.finding import Code, Finding, Severity
@@ -60,7 +60,14 @@ def judge(facts: Facts, machine: Machine, gate: Gate) -> Result:
     install = by_name(packages)
     gated = [gate.applied_to(finding, install) for finding in root_causes.located(found, install)]
     gated = doubts.beside_faults(gated, facts.problems, install)
-    return Result(machine=machine, packages=packages, findings=_folded(gated, install), gpu_use=use)
+    findings = tuple(map(_held_once, _folded(gated, install)))
+    return Result(machine=machine, packages=packages, findings=findings, gpu_use=use)
+
+
+@lru_cache(maxsize=4096)
+def _held_once(finding: Finding) -> Finding:
+    """Return the first copy of a finding. Most come up on many machines of a fleet, and in many trials of a fix."""
+    return finding
 
 
 def _reported_packages(facts: Facts, findings: Sequence[Finding]) -> tuple[Package, ...]:

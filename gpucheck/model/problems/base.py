@@ -3,7 +3,7 @@
 from dataclasses import field
 from typing import Self
 
-from gpucheck.errors import NOT_CACHED, FetchError, Unreadable
+from gpucheck.errors import FetchError, Offline, Unreadable
 from gpucheck.frozen import Frozen
 from gpucheck.model.location import Location
 
@@ -38,7 +38,7 @@ class FetchFailed(Failure):
             reason=error.reason,
             is_damaged=isinstance(error, Unreadable),
             is_gone=error.status in (404, 410),
-            is_offline=error.reason == NOT_CACHED,
+            is_offline=isinstance(error, Offline),
             needs_login=error.status in (401, 403),
             is_fault=error.is_fault,
         )
