@@ -51,12 +51,6 @@ def decode(content: bytes, name: str, *, any_code_page: bool = False) -> str:
 
     `any_code_page` is for text of which only the ASCII matters, such as a localised program's output.
     """
-    is_plain = content.isascii() and b"\0" not in content
-    text = content.decode() if is_plain else _in_best_encoding(content, name, any_code_page=any_code_page)
-    return with_safe_logins(text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", ""))
-
-
-def _in_best_encoding(content: bytes, name: str, *, any_code_page: bool) -> str:
     from charset_normalizer import from_bytes
 
     narrow = [*_NARROW_ENCODINGS, "latin_1"] if any_code_page else _NARROW_ENCODINGS
@@ -65,7 +59,7 @@ def _in_best_encoding(content: bytes, name: str, *, any_code_page: bool) -> str:
     best = from_bytes(content, cp_isolation=encodings, preemptive_behaviour=False, threshold=math.inf).best()
     if best is None or "\0" in (text := str(best)):
         raise InputError(f"{name}: not a text file, or damaged text; save it as UTF-8")
-    return text
+    return with_safe_logins(text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", ""))
 
 
 def parse_json(text: str, name: str) -> Any:
