@@ -34,8 +34,8 @@ def _tune_process() -> None:
     """Make the settings that suit a short run, and that a library may not make for its caller."""
     # A run builds many small objects and frees few, so the collector would only walk them again and again.
     gc.set_threshold(200_000, 50, 50)
-    # Threads that wait for the network should not also wait long for the one that computes.
-    sys.setswitchinterval(0.001)
+    # Threads give way whenever they wait for the network. Making them take turns besides only costs time.
+    sys.setswitchinterval(0.05)
     # httpx would import its own command line, and with it much of rich and pygments.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     if sys.platform == "linux":

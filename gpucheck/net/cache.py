@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-FORMAT = "v12"  # Raise it when an entry's shape, or what a reader finds in a page or a binary, changes.
+FORMAT = "v13"  # Raise it when an entry's shape, or what a reader finds in a page or a binary, changes.
 MAX_BYTES = 512 * 10**6
 _PRUNE_EVERY = 20 * 10**6  # bytes written
 

@@ -1,11 +1,11 @@
-"""A project's page as a run and the cache hold it: a summary, then its releases in compressed blocks.
+"""A project's page as a run and the cache hold it: a summary, then its files in compressed blocks.
 
 Real pages have up to 15,000 files and 10 MB. As records they would take four times that, and packed they take a fifth.
 """
 
 import json
-from bisect import bisect_right
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 import zstandard
@@ -14,15 +14,16 @@ from gpucheck.errors import Unreadable
 from gpucheck.net.page_cache import Page
 from gpucheck.net.urls import shown
 from gpucheck.pypi.links import Link
-from gpucheck.pypi.release_list import ReleaseList, Summary
+from gpucheck.pypi.release_list import ReleaseList, Summary, stretches
 
-BETWEEN_RELEASES = b"\0"  # In a block, each release is a JSON list of its files.
+FILES_IN_BLOCK = 64  # More would pack little better, and a warm run unpacks a block for each project.
+BETWEEN_FILES = b"\0"  # In a block, each file is a JSON value.
 
 
 class Layout(NamedTuple):
-    """How the blocks are to be read."""
+    """How the blocks are to be read. They hold the files in the page's order."""
 
-    firsts: list[int]  # for each block, the position of its first release
+    bounds: list[list[int]]  # for each release, the stretches of its files
     starts: list[int]  # the offset of each block, and of the end
     uploaded_by: list[float | None]  # for each block, its latest upload, if all its files are dated
     base_href: str | None  # for HTML, whose files are the attributes of anchors; None for JSON
@@ -38,16 +39,21 @@ def opened(page: Page) -> ReleaseList:
     summary_fields, layout_fields = json.loads(page.body[:head_end])
     layout, blocks = Layout(*layout_fields), memoryview(page.body)[head_end + 1 :]
 
-    @lru_cache(maxsize=1)
-    def block(number: int) -> list[bytes]:
-        return zstandard.decompress(blocks[layout.starts[number] : layout.starts[number + 1]]).split(BETWEEN_RELEASES)
+    def places(position: int) -> Iterator[tuple[int, int]]:
+        """Yield the block of each file of a release, and its number there."""
+        return (divmod(at, FILES_IN_BLOCK) for stretch in stretches(layout.bounds[position]) for at in stretch)
 
     def links_at(position: int) -> list[Link]:
-        number = bisect_right(layout.firsts, position) - 1
-        return _links(block(number)[position - layout.firsts[number]], page.url, layout.base_href)
+        @cache
+        def unpacked(block: int) -> list[bytes]:
+            return zstandard.decompress(blocks[layout.starts[block] : layout.starts[block + 1]]).split(BETWEEN_FILES)
+
+        files = [unpacked(block)[number] for block, number in places(position)]
+        return _links(b"[%b]" % b",".join(files), page.url, layout.base_href)
 
     def uploaded_by(position: int) -> float | None:
-        return layout.uploaded_by[bisect_right(layout.firsts, position) - 1]
+        latest = {layout.uploaded_by[block] for block, _ in places(position)}
+        return None if None in latest else max(filter(None, latest), default=None)
 
     return ReleaseList(Summary(*summary_fields), links_at, uploaded_by)
 

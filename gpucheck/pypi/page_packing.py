@@ -2,21 +2,21 @@
 
 import json
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
 from datetime import datetime
-from itertools import chain
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import msgspec
 import zstandard
 
 from gpucheck.net.page_cache import Page
-from gpucheck.pypi import html_pages, packed_page, pages
+from gpucheck.pypi import html_pages, pages
 from gpucheck.pypi.links import Listing
+from gpucheck.pypi.packed_page import BETWEEN_FILES, FILES_IN_BLOCK, Layout, as_bytes
 from gpucheck.pypi.release_list import by_release
 
-_BLOCK_BYTES = 1 << 16  # Larger ones pack no better.
 _LARGE_PAGE_BYTES = 10**6
 _one_large_page = threading.Lock()  # Packing takes twice a page's size, and threads would only take turns at it.
 
@@ -59,38 +59,30 @@ def packed(page: Page, project: str) -> Page:
 def _packed(page: Page, project: str) -> Page:
     with pages.reading(page):
         skimmed = (_simple_json(page) or _any_json(page)) if pages.is_json(page) else _html(page, project)
-    summary, members = by_release(skimmed.filenames, project)
+    summary, bounds = by_release(skimmed.filenames, project)
     summary = summary._replace(
-        has_queries=any("?" in url for url in skimmed.urls),
-        status=skimmed.listing.status,
-        described=skimmed.listing.described,
+        has_queries="?" in "".join(skimmed.urls), status=skimmed.listing.status, described=skimmed.listing.described
     )
-    compressor = zstandard.ZstdCompressor(level=1)
-    layout, blocks = packed_page.Layout([], [0], [], skimmed.base_href), []
-    for first, releases in _in_blocks(skimmed.entries, members):
-        blocks.append(compressor.compress(packed_page.BETWEEN_RELEASES.join(releases)))
-        layout.firsts.append(first)
-        layout.starts.append(layout.starts[-1] + len(blocks[-1]))
-        layout.uploaded_by.append(_latest(skimmed.upload_times, chain(*members[first : first + len(releases)])))
-    return page._replace(body=packed_page.as_bytes(summary, layout, blocks))
+    spans = [slice(at, at + FILES_IN_BLOCK) for at in range(0, len(skimmed.entries), FILES_IN_BLOCK)]
+    blocks = _compressed([BETWEEN_FILES.join(skimmed.entries[span]) for span in spans])
+    uploaded_by = [_latest(skimmed.upload_times[span]) for span in spans]
+    layout = Layout(bounds, [0, *accumulate(map(len, blocks))], uploaded_by, skimmed.base_href)
+    return page._replace(body=as_bytes(summary, layout, blocks))
 
 
-def _in_blocks(entries: Sequence[bytes | msgspec.Raw], members: list[list[int]]) -> Iterator[tuple[int, list[bytes]]]:
-    """Yield the releases of each block as JSON lists, with the position of its first."""
-    first, releases, size = 0, [], 0
-    for count, positions in enumerate(members, 1):
-        releases.append(b"[%b]" % b",".join([entries[position] for position in positions]))
-        size += len(releases[-1])
-        if size >= _BLOCK_BYTES or count in (1, len(members)):  # Most runs unpack only the newest.
-            yield first, releases
-            first, releases, size = count, [], 0
+def _compressed(blocks: list[bytes]) -> list[bytes]:
+    """All in one call, since each call hands the interpreter to another thread, which costs more than a block does."""
+    if not blocks:
+        return []
+    compressed = zstandard.ZstdCompressor(level=1).multi_compress_to_buffer([*blocks])
+    return [compressed[number].tobytes() for number in range(len(blocks))]
 
 
-def _latest(upload_times: Sequence[Any], positions: Iterable[int]) -> float | None:
-    """Return the last upload among some files, or None unless each has a time with a zone."""
+def _latest(upload_times: Sequence[Any]) -> float | None:
+    """Return the last of some upload times, or None unless each is a time with a zone."""
     try:
-        latest = max(map(datetime.fromisoformat, map(upload_times.__getitem__, positions)))
-    except (IndexError, TypeError, ValueError):
+        latest = max(map(datetime.fromisoformat, upload_times))
+    except (TypeError, ValueError):
         return None
     return latest.timestamp() if latest.tzinfo else None
 

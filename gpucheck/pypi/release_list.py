@@ -1,8 +1,8 @@
 """What one page lists of one project, by release. The newest nearly always decides, so the others stay unparsed."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import chain
 from typing import Any, NamedTuple
 
 from packaging.utils import canonicalize_name
@@ -10,6 +10,8 @@ from packaging.version import Version
 
 from gpucheck.pypi.filenames import parse_version, version_text
 from gpucheck.pypi.links import Link, Listing
+
+_PLATFORM_WHEEL = re.compile(r".*(?<!-any)\.whl\Z", re.DOTALL)
 
 
 class Summary(NamedTuple):
@@ -44,9 +46,9 @@ class ReleaseList:
 
     @classmethod
     def of(cls, listing: Listing, project: str) -> "ReleaseList":
-        summary, members = by_release([link.filename for link in listing.links], project)
+        summary, bounds = by_release([link.filename for link in listing.links], project)
         summary = summary._replace(status=listing.status, described=listing.described)
-        return cls(summary, lambda position: [listing.links[number] for number in members[position]])
+        return cls(summary, lambda position: [listing.links[at] for one in stretches(bounds[position]) for at in one])
 
     def newest_first(self) -> Iterator[Version]:
         return map(_as_version, self.summary.versions)
@@ -88,34 +90,44 @@ class FlatPage:
 
 
 def by_release(filenames: Sequence[str], project: str) -> tuple[Summary, list[list[int]]]:
-    """Return a page's summary, and for each of its versions the positions of that release's files."""
-    by_text = _by_version_text(filenames, project)
-    spellings: dict[Version | None, list[str]] = {}  # `1.0` and `1.0.0` are one version.
-    for text in by_text:
-        spellings.setdefault(parse_version(text), []).append(text)
-    releases = [spellings[version] for version in sorted(filter(None, spellings), reverse=True)]
-    own = (filenames[position] for positions in by_text.values() for position in positions)
-    summary = Summary(
-        versions=[texts[0] for texts in releases],
-        has_files=bool(filenames),
-        has_invalid_versions=None in spellings,
-        has_platform_wheels=any(name.endswith(".whl") and not name.endswith("-any.whl") for name in own),
-    )
-    return summary, [sorted(chain(*map(by_text.__getitem__, texts))) for texts in releases]
+    """Return a page's summary, and for each of its versions the `stretches` of the page that hold its files."""
+    texts: dict[Version | None, str] = {}  # `1.0` and `1.0.0` are one version.
+    bounds: dict[str, list[int]] = {}
+    has_platform_wheels = False
+    for text, start, stop in _runs(filenames, project):
+        bounds.setdefault(texts.setdefault(parse_version(text), text), []).extend((start, stop))
+        has_platform_wheels = has_platform_wheels or any(map(_PLATFORM_WHEEL.match, filenames[start:stop]))
+    versions = [texts[version] for version in sorted(filter(None, texts), reverse=True)]
+    summary = Summary(versions, bool(filenames), None in texts, has_platform_wheels)
+    return summary, [bounds[text] for text in versions]
 
 
-def _by_version_text(filenames: Sequence[str], project: str) -> dict[str, list[int]]:
-    found: dict[str, list[int]] = {}
-    # Pages list the wheels of a release together, so most begin as the one before did.
-    prefix, positions = "", list[int]()
+def stretches(bounds: Sequence[int]) -> Iterator[range]:
+    """Yield the ranges of a list that has a start and a stop for each."""
+    return map(range, bounds[::2], bounds[1::2])
+
+
+def _runs(filenames: Sequence[str], project: str) -> Iterator[tuple[str, int, int]]:
+    """Yield each run of a project's files that share a version: its text, and where the run starts and stops."""
+    text, start, prefix, sdist = None, 0, None, None
     for position, filename in enumerate(filenames):
-        if prefix and filename.startswith(prefix) and filename.endswith(".whl"):
-            positions.append(position)
-        elif (text := version_text(filename, project)) is not None:
-            positions = found.setdefault(text, [])
-            positions.append(position)
-            prefix = f"{filename.partition('-')[0]}-{text}-" if filename.endswith(".whl") and "-" not in text else ""
-    return found
+        # Pages list the files of a release together, so most names need no parsing.
+        if (prefix and filename.startswith(prefix) and filename.endswith(".whl")) or filename == sdist:
+            continue
+        if text is not None:
+            yield text, start, position
+        text, start = version_text(filename, project), position
+        prefix, sdist = _release_mates(filename, text) if text else (None, None)
+    if text is not None:
+        yield text, start, len(filenames)
+
+
+def _release_mates(filename: str, version: str) -> tuple[str | None, str | None]:
+    """Return how the other wheels of a wheel's release begin, and the name of its sdist, where those are sure."""
+    stem = f"{filename.partition('-')[0]}-{version}"
+    if "-" in version or not filename.endswith(".whl"):
+        return None, None
+    return f"{stem}-", f"{stem}.tar.gz" if version.replace(".", "").isdigit() else None
 
 
 def _as_version(text: str) -> Version:

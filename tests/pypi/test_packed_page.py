@@ -29,9 +29,10 @@ NAMES = st.builds(
 
 
 def page_of(names, *, as_html=False, indent=None):
-    """The padding spreads a few files over several blocks."""
+    """Each name comes nine times, which spreads a few over several blocks."""
+    names = [name for name in names for _ in range(9)]
     files = [
-        {"filename": name, "url": f"/{place}/{name}", "hashes": {"sha256": "0" * 64}, "yanked": "é" * 8000}
+        {"filename": name, "url": f"/{place}/{name}", "hashes": {"sha256": "0" * 64}, "yanked": "é"}
         for place, name in enumerate(names)
     ]
     if as_html:
