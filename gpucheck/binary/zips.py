@@ -42,7 +42,7 @@ class Zip:
             self._starts, self.newest_day = self._walk(directory)  # MS-DOS packs a later day as greater.
         except struct.error:
             raise self.damaged("its directory is cut short") from None
-        self._directory = zstandard.compress(directory, 1)
+        self._directory = bytearray(zstandard.compress(directory, 1))  # Uncopied, it keeps the room of its input.
 
     def members(self, having: str | None = None) -> Iterator[Member]:
         """All of them, or those whose path has a match of this ASCII pattern. The others are not parsed."""
