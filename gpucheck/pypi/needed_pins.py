@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from gpucheck.graph import breadth_first
 from gpucheck.pypi.pins import Pins
 from gpucheck.pypi.provider import Key, Pick
 
@@ -14,11 +15,7 @@ def needed(state: Pins) -> list[Pick]:
     for key, demands in state.demands.items():
         for asked in demands.asked:
             children.setdefault(asked.parent, []).append(state.pins[key].pick)
-    reached: set[Pick] = set()
-    pending = children.pop(None, [])
-    while pending:
-        reached.add(pick := pending.pop())
-        pending += children.pop(pick, [])
+    reached = breadth_first(children.get(None, ()), lambda pick: children.get(pick, ()))
     return sorted(reached, key=lambda pick: state.pins[pick.key].number)
 
 

@@ -33,7 +33,7 @@ class Pick(NamedTuple):
 
     @property
     def key(self) -> Key:
-        return Key(self.name, self.extras)
+        return key_of(self)
 
 
 class Asked(NamedTuple):

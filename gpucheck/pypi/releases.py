@@ -93,12 +93,10 @@ class Project:
         found = []
         for position, (link, offer) in enumerate(self._links(version)):
             if is_wanted(link.filename):
-                if (
-                    version,
-                    position,
-                ) not in self._made:  # Artifacts compare by identity, so threads must agree on one.
-                    self._made.setdefault((version, position), self._artifact(link))
-                if artifact := self._made[version, position]:
+                key = version, position
+                if key not in self._made:  # Artifacts compare by identity, so threads must agree on one.
+                    self._made.setdefault(key, self._artifact(link))
+                if artifact := self._made[key]:
                     self._offers.setdefault(artifact.url, offer)
                     found.append(artifact)
         return found

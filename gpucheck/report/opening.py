@@ -108,7 +108,7 @@ def _waiver(finding: Finding, result: Result) -> str:
 
 def _user_of_gpu(result: Result) -> Package | None:
     """The most prominent package that may use the GPU."""
-    idle = {name for one in result.findings if one.code is Code.CPU_ONLY for name in one.packages}
+    idle = wording.packages_on_cpu(result)
     users = (one for one in prominence.gpu_packages(result) if one.name not in idle and _is_for_gpu(one))
     return next(users, None) if result.gpu_use != "no" else None
 

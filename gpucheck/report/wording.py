@@ -38,8 +38,12 @@ def is_cpu_only(result: Result) -> bool:
     """Whether it passes, and its main GPU package runs on the CPU, with no other that surely uses the GPU."""
     if not (result.passes and result.cpu_only) or result.gpu_use == "yes":
         return False
-    idle = {name for one in result.findings if one.code is Code.CPU_ONLY for name in one.packages}
+    idle = packages_on_cpu(result)
     return result.gpu_use == "no" or all(main.name in idle for main in prominence.gpu_packages(result)[:1])
+
+
+def packages_on_cpu(result: Result) -> set[str]:
+    return {name for one in result.findings if one.code is Code.CPU_ONLY for name in one.packages}
 
 
 def leaves_gpu_unused(result: Result) -> bool:
